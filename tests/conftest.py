@@ -4,7 +4,6 @@ import importlib
 import json
 import os
 import shutil
-import sys
 from dataclasses import dataclass
 
 import array_api_strict
@@ -14,7 +13,6 @@ import pytest
 
 import gpubmf
 from gpubmf.bits.devices import beside, gpu_problem
-from tests.bits.cuda import shim
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -68,28 +66,19 @@ def needs():
     return Needs()
 
 
-@pytest.fixture(scope="session")
-def host_kernels(needs, tmp_path_factory):
-    if sys.platform != "linux":
-        pytest.skip("the CUDA shim runs on Linux only")
-    return shim.build(needs.program("c++"), tmp_path_factory.mktemp("shim"))
-
-
-@pytest.fixture(params=["cpu", "numpy", "strict", "shim", "cupy", "cuda"])
-def backend(request, monkeypatch):
+@pytest.fixture(params=["cpu", "numpy", "strict", "cupy", "cuda"])
+def backend(request):
     """Each backend in turn.
 
     "cpu" is the Numba kernels; "numpy", "strict" and "cupy" are the array-API definitions; "cuda"
-    is the CUDA kernels on a card, and "shim" their source on the host.
+    is the CUDA kernels. The last two need a card, or the stand-in in tests/hostcupy.
     """
     name, anchor = request.param, np.empty(0)
     if name in ("cupy", "cuda"):
         anchor = request.getfixturevalue("cupy").empty(0)
     elif name == "strict":
         anchor = array_api_strict.empty(0, device=array_api_strict.Device("device1"))
-    elif name == "shim":
-        shim.install(request.getfixturevalue("host_kernels"), monkeypatch)
-    with gpubmf.options(kernels="tuned" if name in ("cpu", "cuda", "shim") else "array-api"):
+    with gpubmf.options(kernels="tuned" if name in ("cpu", "cuda") else "array-api"):
         yield Backend(name, anchor)
 
 

@@ -8,10 +8,10 @@ from gpubmf.algorithms.context import Context
 from gpubmf.algorithms.method import Goal, Method, Solution
 from gpubmf.bits.devices import Array, to_host
 from gpubmf.bits.primitives import complement, transpose
+from gpubmf.bits.regression import regress
 from gpubmf.bits.words import members, occupied, singletons
 from gpubmf.errors import InputError
 from gpubmf.factors.cover import covered
-from gpubmf.factors.space import regress
 
 DEFAULT_K = 10
 

@@ -7,7 +7,7 @@ import array_api_compat
 import numpy as np
 
 from gpubmf import checks
-from gpubmf.bits import cuda, settings
+from gpubmf.bits import cuda, host, settings
 from gpubmf.errors import DeviceError, TooLargeError
 
 Array: TypeAlias = Any
@@ -109,9 +109,7 @@ def free_memory(anchor: Array) -> int:
     """The bytes that can still be allocated on the device of `anchor`."""
     if on_gpu(anchor):
         return anchor.device.mem_info[0] + _cupy().get_default_memory_pool().free_bytes()
-    import psutil
-
-    return psutil.virtual_memory().available
+    return host.free_memory()
 
 
 def require_memory(needed: int, job: str, anchor: Array = None) -> None:

@@ -6,15 +6,10 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from gpubmf.bits import settings
+from gpubmf.bits import host, settings
 
 _WORTH_A_THREAD_NS = 150_000
 _SLICE_NS = 20_000_000
-
-
-@functools.cache
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @functools.cache
@@ -35,7 +30,7 @@ def spread(work: Callable[[int, int], object], total: int, nanoseconds: float) -
     if nanoseconds < 2 * _WORTH_A_THREAD_NS or total < 2:
         work(0, total)
         return
-    threads = min(settings.current().threads or _cores(), int(nanoseconds / _WORTH_A_THREAD_NS))
+    threads = min(settings.current().threads or host.cores(), int(nanoseconds / _WORTH_A_THREAD_NS))
     balanced = min(4 * threads, nanoseconds / _WORTH_A_THREAD_NS) if threads > 1 else 1
     pieces = min(total, int(max(balanced, nanoseconds / _SLICE_NS)))
     todo = list(range(pieces - 1, -1, -1))

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -7,8 +8,9 @@ import gpubmf
 from gpubmf.bits import cuda, primitives
 from gpubmf.bits.cuda import launch, runtime
 from gpubmf.bits.devices import to_host
-from tests.bits.cuda import shim
 from tests.cases import X5
+
+KERNELS = re.findall(r"^KERNEL (\w+)", cuda.source(), re.MULTILINE)
 
 
 @pytest.mark.parametrize("architecture", ["sm_75", "sm_80", "sm_90", "sm_120"])
@@ -22,17 +24,12 @@ def test_every_kernel_compiles_to_cubin(needs, architecture):
     assert (status, log.rstrip(b"\0").decode()) == (nvrtc.nvrtcResult.NVRTC_SUCCESS, "")
     cubin = bytearray(nvrtc.nvrtcGetCUBINSize(program)[1])
     nvrtc.nvrtcGetCUBIN(program, cubin)
-    absent = {name for name in shim.KERNELS if f".text.{name}\0".encode() not in cubin}
+    absent = {name for name in KERNELS if f".text.{name}\0".encode() not in cubin}
     assert absent == (set() if architecture in ("sm_80", "sm_90") else {"tensor_overlaps"})
 
 
-@pytest.fixture(params=["host", "card"])
-def tensor_cores(request, monkeypatch):
-    """Puts arrays where the tensor-core kernel runs: in the shim, or on a card that has them."""
-    if request.param == "host":
-        shim.install(request.getfixturevalue("host_kernels"), monkeypatch, tensor_cores=True)
-        return np.asarray
-    cupy = request.getfixturevalue("cupy")
+@pytest.fixture
+def tensor_cores(cupy, monkeypatch):
     monkeypatch.setattr(cuda, "measured", lambda: {"tensor_cores_passed": True})
     if not runtime.has_tensor_cores():
         pytest.skip("this card has no one-bit tensor cores")
