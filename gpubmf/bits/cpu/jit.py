@@ -4,12 +4,15 @@ import contextlib
 import functools
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, TypeAlias, get_args
 
 import numba
 import numpy as np
 from numba import types
 from numba.extending import register_jitable
+
+from gpubmf.bits.cpu.sources import fingerprint
 
 
 def _array(dtype: Any, axes: int, *, out: bool = False) -> Any:
@@ -44,8 +47,11 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile `function` at its first call.
 
     With one signature a kernel has one cache file, so two processes that compile it at the same
-    time write the same thing.
+    time write the same thing. Numba checks that file against the kernel's own source only, and
+    names it after the function. So the name carries a fingerprint of all the sources.
     """
+    source = Path(inspect.getfile(function))
+    function.__qualname__ = f"{function.__name__}.{fingerprint(source)}"
 
     @functools.cache
     def compiled() -> Any:
@@ -55,6 +61,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
             dispatcher.enable_caching()
         dispatcher.compile(tuple(types.int64 if h is int else get_args(h)[1] for h in hints))
         dispatcher.disable_compile()
+        if dispatcher.stats.cache_misses and dispatcher.stats.cache_path:
+            _remove_outdated(Path(dispatcher.stats.cache_path), source)
         return dispatcher
 
     @functools.wraps(function)
@@ -62,3 +70,11 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return compiled()(*args)
 
     return call
+
+
+def _remove_outdated(cache: Path, source: Path) -> None:
+    """Delete the kernels in the folder `cache` that other versions of `source` left there."""
+    for path in cache.glob(f"{source.stem}.*.nb[ic]"):
+        if fingerprint(source) not in path.name:
+            with contextlib.suppress(OSError):  # Another process may hold it, or have been first.
+                path.unlink()
