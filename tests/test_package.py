@@ -2,9 +2,11 @@
 
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -48,6 +50,31 @@ def test_imports_point_down_only():
 def test_only_the_lowest_layer_names_a_backend():
     backends = {"cupy", "cupyx", "numba", "llvmlite"}
     assert {part for part, name in imports() if name[0] in backends} == {"bits"}
+
+
+def declared():
+    """The names of the distributions that pyproject.toml asks for, by extra; "" is always."""
+    text = (Path(__file__).parent.parent / "pyproject.toml").read_text("utf-8")
+    project = tomllib.loads(text)["project"]
+    groups = {"": project["dependencies"], **project["optional-dependencies"]}
+    return {
+        extra: {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
+        for extra, requirements in groups.items()
+    }
+
+
+def test_all_that_is_imported_is_declared():
+    """Polars, say, is only imported to read the user's own frame, and counts through `test`."""
+    renamed = {"sklearn": "scikit-learn", "cupy": "cupy-cuda13x", "cupyx": "cupy-cuda13x"}
+    modules = {name[0] for _, name in imports()} - sys.stdlib_module_names - {"gpubmf"}
+    needed = {renamed.get(module, module.replace("_", "-")) for module in modules}
+    assert needed - set().union(*declared().values()) == set()
+
+
+def test_the_extras_for_testing_leave_the_cuda_libraries_to_cupy():
+    """CuPy loads the newest NVRTC that is installed, whichever CUDA it was built for."""
+    names = declared()["test"] | declared()["dev"]
+    assert not [name for name in names if name.startswith(("cuda", "cupy", "nvidia"))]
 
 
 def test_exports():
