@@ -25,6 +25,17 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark the tests that use CuPy as `gpu`, and those that run the CUDA kernels as `kernels`."""
+    for item in items:
+        backend = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
+        if "cupy" in getattr(item, "fixturenames", ()) or backend in ("cupy", "cuda"):
+            item.add_marker("gpu")
+        if backend == "cuda":
+            item.add_marker("kernels")
+
+
 @pytest.fixture
 def cupy(request):
     """CuPy, with a working GPU."""
