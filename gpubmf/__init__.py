@@ -11,10 +11,12 @@ from gpubmf.bits.convert import as_matrix
 from gpubmf.bits.matrix import BitMatrix
 from gpubmf.bits.product import boolean_product
 from gpubmf.bits.settings import options
+from gpubmf.comparison.entries import sweep
 from gpubmf.comparison.results import Comparison, Run
-from gpubmf.comparison.runner import compare, sweep
+from gpubmf.comparison.runner import compare
 from gpubmf.errors import DeviceError, GpubmfError, InputError, TooLargeError
-from gpubmf.factors.factorization import Factor, Factorization, load
+from gpubmf.factors.factorization import Factor, Factorization
+from gpubmf.factors.objective import Objective
 from gpubmf.output.matrices import write
 from gpubmf.output.tables import Table
 from gpubmf.quality.assessment import Assessment, assess
@@ -24,6 +26,7 @@ from gpubmf.quality.discovery import Interpretation, enlarge, interpret, reorder
 from gpubmf.quality.mdl import mdl_curve
 from gpubmf.quality.slides import slides_measure
 from gpubmf.readers import read
+from gpubmf.readers.factors import load
 from gpubmf.readers.onehot import one_hot
 from gpubmf.selection import choose_k, held_out
 
@@ -43,6 +46,7 @@ __all__ = [
     "InputError",
     "Interpretation",
     "Interrupted",
+    "Objective",
     "Run",
     "Table",
     "TooLargeError",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import asdict
 from numbers import Integral
 from typing import Any
 
@@ -17,6 +18,7 @@ from gpubmf.bits.words import random_lines
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import Factorization, as_factorization
 from gpubmf.quality.assessment import Assessment, assess
+from gpubmf.quality.discovery import reorder
 from gpubmf.quality.mdl import mdl_curve
 
 _SHARE = 0.125
@@ -30,6 +32,7 @@ def choose_k(
     code: str = "entropy",
     threshold: float | None = None,
     missing: Any = None,
+    device: str = "auto",
     **options: Any,
 ) -> int:
     """How many factors X (n, m) supports, from 0 up to those of `factorization`.
@@ -45,13 +48,15 @@ def choose_k(
     by : {"mdl", "held-out"}
         "mdl" takes the prefix with the shortest description (see `mdl_curve`). "held-out" searches
         anew with some cells hidden (see `held_out`), and takes the shortest prefix that predicts
-        them as well as any, within one standard error.
+        them as well as any, within one standard error. Errors weigh as in the fit.
     code : {"entropy", "enumerative"}
         The code for "mdl".
     threshold, missing
         As in `as_matrix`.
+    device : {"auto", "cpu", "cuda"}
     **options
-        For "search", such as `seed` and `effort`; and `share` for "held-out".
+        For "search", such as `seed`, `effort` and `w_plus`; and `share` for "held-out". The
+        weights and limits are by default the `objective` of `factorization`.
 
     Examples
     --------
@@ -60,42 +65,71 @@ def choose_k(
     >>> gpubmf.choose_k(X, gpubmf.factorize(X, "search", k=6, effort=0.05))
     3
     """
-    data = as_matrix(X, threshold=threshold, missing=missing)
+    data = _packed(X, threshold, missing, device)
     given = None if isinstance(factorization, Integral) else as_factorization(factorization, data)
+    checks.one_of("criterion", by, ("mdl", "held-out"))
+    if by == "mdl" and given is not None and given.method != "search":
+        if options:
+            raise InputError(
+                f"{next(iter(options))}= is an option of search, which is not run here"
+            )
+        return int(mdl_curve(data, given, code=code).argmin())
     k = factorization if given is None else given.k
-    if given is not None and given.method == "search":
-        options = {n: v for n, v in given.options.items() if n not in ("k", "coverage")} | options
-    if checks.one_of("criterion", by, ("mdl", "held-out")) == "held-out":
-        training, testing = _split(data, options.pop("share", _SHARE), options.get("seed", 0))
-        found = _search(training, k, options)
-        return _descend(training, found, options, lambda f: assess(testing, f).errors, math.sqrt)
-    if given is None or given.method == "search":
-        found = given or _search(data, k, options)
-        return _descend(data, found, options, lambda f: mdl_curve(data, f, code=code))
-    if options:
-        raise InputError(f"{next(iter(options))}= is an option of search, which is not run here")
-    return int(mdl_curve(data, given, code=code).argmin())
+    options = _options_of(given) | options | {"device": device}
+    if by == "mdl":
+        found = _in_order(data, given) if given else _search(data, k, options)
+        return _descend(data, found, options, lambda f: (mdl_curve(data, f, code=code), 0))
+    training, testing = _split(data, options.pop("share", _SHARE), options.get("seed", 0))
+
+    def held_out_costs(f: Factorization) -> tuple[np.ndarray, float]:
+        return _costs(assess(testing, f, device=device), f.objective.zero_cost)
+
+    return _descend(training, _search(training, k, options), options, held_out_costs)
+
+
+def _packed(X: Any, threshold: float | None, missing: Any, device: str) -> BitMatrix:
+    """The data, on the device if one is insisted on. Under "auto", each job picks its own."""
+    data = as_matrix(X, threshold=threshold, missing=missing)
+    return data if device == "auto" else data.to_device(device)
+
+
+def _options_of(given: Factorization | None) -> dict[str, Any]:
+    """The options under which a search aims at what the given factors aimed at."""
+    if given is None:
+        return {}
+    own = given.options if given.method == "search" else {}
+    kept = {name: value for name, value in own.items() if name not in ("k", "coverage")}
+    return kept | asdict(given.objective)
+
+
+def _costs(scores: Assessment, zero_cost: float) -> tuple[np.ndarray, float]:
+    """The weighted errors of each prefix, and the standard error of the lowest."""
+    costs = scores.undercover + zero_cost * scores.overcover
+    variances = scores.undercover + zero_cost**2 * scores.overcover  # Counts of rare events.
+    return costs, math.sqrt(variances[costs.argmin()])
 
 
 def _descend(
     data: BitMatrix,
     found: Factorization,
     options: dict[str, Any],
-    curve_of: Callable[[Factorization], np.ndarray],
-    tolerance: Callable[[float], float] = lambda lowest: 0,
+    judge: Callable[[Factorization], tuple[np.ndarray, float]],
 ) -> int:
     """The shortest prefix within the tolerance of the lowest point of the curve.
+
+    `judge` gives the curve of a factorization, and the tolerance at its lowest point.
 
     A search with factors to spare splits true ones to fit noise, which spoils its prefixes. So
     the choice is searched again with one factor fewer, for as long as that does as well.
     """
-    lowest, choice = math.inf, found.k
+    lowest, limit, choice = math.inf, math.inf, found.k
     brief = {name: options[name] / 4 for name in ("effort", "time_limit") if options.get(name)}
     options = options | (brief or {"effort": 0.25})
     while True:
-        curve = curve_of(found)
-        lowest = min(lowest, curve.min())
-        if not (good := curve <= lowest + tolerance(lowest)).any():
+        curve, tolerance = judge(found)
+        if curve.min() < lowest:
+            lowest, limit = curve.min(), curve.min() + tolerance
+        if not (good := curve <= limit).any():
             return choice
         if not (choice := int(good.argmax())):
             return 0
@@ -110,9 +144,13 @@ def held_out(
     seed: int = 0,
     threshold: float | None = None,
     missing: Any = None,
+    device: str = "auto",
     **options: Any,
 ) -> Assessment:
     """Hide a random `share` of the cells, search for k factors, and assess them on those cells.
+
+    The options are those of "search". The factors are in greedy order under its weights; the
+    assessment counts plain cells.
 
     Examples
     --------
@@ -121,8 +159,9 @@ def held_out(
     >>> bool(gpubmf.held_out(X, 3, effort=0.05).coverage[-1] > 0.95)
     True
     """
-    training, testing = _split(as_matrix(X, threshold=threshold, missing=missing), share, seed)
-    return assess(testing, _search(training, k, options | {"seed": seed}))
+    training, testing = _split(_packed(X, threshold, missing, device), share, seed)
+    found = _search(training, k, options | {"seed": seed, "device": device})
+    return assess(testing, found, device=device)
 
 
 def _split(data: BitMatrix, share: float, seed: int) -> tuple[BitMatrix, BitMatrix]:
@@ -143,4 +182,9 @@ def _search(data: BitMatrix, k: int, options: dict[str, Any]) -> Factorization:
     found = factorize(data, "search", k=k, **options)
     if found.stop_reason == "interrupted":
         raise KeyboardInterrupt
-    return found
+    return _in_order(data, found)
+
+
+def _in_order(data: BitMatrix, found: Factorization) -> Factorization:
+    """A search's factors in greedy order under its weights. It orders them by plain cells."""
+    return found if found.objective.zero_cost == 1 else reorder(data, found)

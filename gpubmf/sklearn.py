@@ -7,7 +7,8 @@ import numpy as np
 from gpubmf.algorithms import METHODS
 from gpubmf.algorithms.factorize import factorize, lookup
 from gpubmf.bits.convert import as_matrix
-from gpubmf.bits.matrix import BitMatrix
+from gpubmf.bits.devices import Array, beside, on_gpu, to_host
+from gpubmf.bits.matrix import BitMatrix, match_rows
 from gpubmf.errors import needs_extra
 from gpubmf.quality.assessment import assess
 
@@ -24,6 +25,8 @@ __all__ = ["BMF", "Downstream", "downstream_test"]
 
 class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Boolean matrix factorization as a transformer: a row's features are its factors.
+
+    Input on a GPU gives CuPy arrays.
 
     Parameters
     ----------
@@ -89,36 +92,54 @@ class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         found = factorize(data, self.method, device=self.device, **limits, **options)
         if found.stop_reason == "interrupted":
             raise KeyboardInterrupt
-        self.factorization_, self.components_ = found, found.B
+        self.factorization_ = found
         self.n_components_ = self._n_features_out = found.k
         return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    @property
+    def components_(self) -> Array:
+        return self.factorization_.B
+
+    def transform(self, X: Any) -> Array:
         """The factors of each row, as 0 and 1 in float32: (n_samples, n_components_)."""
         return self._codes(self._pack(X, reset=False)).astype(np.float32)
 
-    def inverse_transform(self, X: Any) -> np.ndarray:
-        """The features that codes (n_samples, n_components_) stand for, as 0 and 1 in float32."""
+    def inverse_transform(self, X: Any) -> Array:
+        """The features that codes (n_samples, n_components_) stand for, as 0 and 1 in float32.
+
+        Labelled codes are matched by name.
+        """
         check_is_fitted(self)
-        return self.factorization_.inverse_transform(X).astype(np.float32)
+        codes, names = as_matrix(X), tuple(self.get_feature_names_out())
+        if set(codes.column_labels or ()) & set(names):
+            codes = match_rows(codes.T, names, "factor").T.replace(column_labels=None)
+        return self.factorization_.inverse_transform(codes).astype(np.float32)
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The coverage of X by its own codes: 1 is exact. X without ones counts as having one."""
-        data = self._pack(X, reset=False)
-        codes = self._codes(data)
-        if not data.count():
-            return 1.0 - float(self.factorization_.inverse_transform(codes).sum())
-        return float(assess(data, (codes, self.components_)).coverage[-1])
+        """The coverage of X by its own codes: 1 is exact. X without ones counts as having one.
 
-    def _codes(self, data: BitMatrix) -> np.ndarray:
-        return self.factorization_.transform(data.replace(column_labels=None), rule=self.rule)
+        A covered zero weighs against an uncovered one as it did in the fit.
+        """
+        data = self._pack(X, reset=False)
+        codes, found = self._codes(data), self.factorization_
+        if not data.count():
+            covered = as_matrix(found.inverse_transform(codes), missing=data.missing)
+            return 1 - found.objective.zero_cost * covered.count()
+        scores = assess(data, (codes, found.packed_B), device=self.device)
+        cost = scores.undercover[-1] + found.objective.zero_cost * scores.overcover[-1]
+        return float(1 - cost / scores.undercover[0])
+
+    def _codes(self, data: BitMatrix) -> Array:
+        placed = data if self.device == "auto" else data.to_device(self.device)
+        return beside(self.factorization_.transform(placed, rule=self.rule), data.words)
 
     def _pack(self, X: Any, *, reset: bool) -> BitMatrix:
         if not reset:
             check_is_fitted(self)
-        if isinstance(X, BitMatrix):
-            validate_data(self, X, reset=reset, skip_check_array=True)
-            return as_matrix(X, threshold=self.threshold).to_device("cpu")
+        if isinstance(X, BitMatrix) or _is_on_gpu(X):  # scikit-learn would make it a NumPy array.
+            data = as_matrix(X, threshold=self.threshold)
+            validate_data(self, data, reset=reset, skip_check_array=True)
+            return data
         hidden = np.ma.getmaskarray(X) if np.ma.is_masked(X) else None
         finite = "allow-nan" if self.__sklearn_tags__().input_tags.allow_nan else True
         X = validate_data(
@@ -133,6 +154,14 @@ class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         tags.input_tags.allow_nan = self.method in METHODS and METHODS[self.method].honours_missing
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _is_on_gpu(X: Any) -> bool:
+    """Whether X is an array, a sparse matrix or a list of rows on a GPU."""
+    if isinstance(X, list | tuple):
+        return bool(X) and _is_on_gpu(X[0])
+    is_sparse = hasattr(X, "nnz") and on_gpu(getattr(X, "data", None))
+    return is_sparse or hasattr(X, "__cuda_array_interface__") or on_gpu(X)
 
 
 class Downstream(NamedTuple):
@@ -181,6 +210,7 @@ def downstream_test(
     cells = data.to_array()
     if data.missing is not None:
         cells = np.where(data.missing.to_array(), np.float32("nan"), cells)
+    y = to_host(y) if on_gpu(y) else y
     folds = list(check_cv(cv, y, classifier=True).split(cells, y))
     pipeline = make_pipeline(clone(bmf).set_params(threshold=None), classifier)
     scoring = {"cv": folds, "scoring": "accuracy", "error_score": "raise"}

@@ -64,3 +64,46 @@ def test_the_downstream_test_fits_inside_each_fold(monkeypatch):
     result = downstream_test(3 * X, TRUTH.A[:, 0], BMF(4, method="asso", threshold=1), cv=4)
     assert sizes == [90] * 4
     assert min(result.attributes.mean(), result.factors.mean()) > 0.8
+
+
+def test_codes_and_score_follow_the_weights_of_the_fit():
+    data = gpubmf.datasets.planted(400, 200, 4, density=0.15, additive=0.01, destructive=0.7).X
+    cells = data.to_array()
+    bmf = BMF(4, method="search", options={"w_plus": 10, "effort": 0.1})
+    codes = bmf.fit_transform(cells)
+    assert (codes != bmf.factorization_.A).mean() < 0.02
+    cover = bmf.inverse_transform(codes) > 0
+    cost = 10 * (cells & ~cover).sum() + (cover & ~cells).sum()
+    assert bmf.score(cells) == pytest.approx(1 - cost / (10 * cells.sum()))
+
+
+def test_labelled_codes_and_bit_matrices_are_matched_by_name():
+    frame = pd.DataFrame(X).add_prefix("item")
+    bmf = BMF(3).fit(gpubmf.as_matrix(frame))
+    codes, turned = bmf.transform(X), gpubmf.as_matrix(frame.iloc[:, ::-1])
+    np.testing.assert_array_equal(bmf.transform(turned), codes)
+    assert bmf.score(turned) == bmf.score(X)
+    named = pd.DataFrame(codes, columns=bmf.get_feature_names_out()).iloc[:, ::-1]
+    np.testing.assert_array_equal(bmf.inverse_transform(named), bmf.inverse_transform(codes))
+
+
+@pytest.mark.parametrize("device", ["auto", "cpu", "cuda"])
+def test_arrays_come_back_where_the_input_was(cupy, device):
+    from cupyx.scipy.sparse import csr_matrix
+
+    host = BMF(4, device=device).fit(X)
+    expected = host.transform(X)
+    assert type(expected) is type(host.components_) is np.ndarray
+    for form in cupy.asarray(X), csr_matrix(sparse.csr_matrix(X, dtype=np.float32)):
+        bmf = BMF(4, device=device)
+        codes = bmf.fit_transform(form)
+        np.testing.assert_array_equal(codes.get(), expected)
+        np.testing.assert_array_equal(bmf.components_.get(), host.components_)
+        assert (bmf.inverse_transform(codes).get() == host.inverse_transform(expected)).all()
+        assert bmf.score(form) == host.score(form) == host.score(X)
+    assert type(pickle.loads(pickle.dumps(bmf)).components_) is np.ndarray
+    with pytest.raises(ValueError, match="expecting 20 features"):
+        bmf.transform(cupy.asarray(X[:, :3]))
+    assert (
+        len(downstream_test(cupy.asarray(X), cupy.asarray(TRUTH.A[:, 0]), bmf, cv=2).factors) == 2
+    )

@@ -6,23 +6,23 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 from typing import Any, NamedTuple, overload
 
 import numpy as np
+from array_api_compat import is_array_api_obj
 
 from gpubmf import checks
 from gpubmf.bits.convert import as_matrix, require_known
-from gpubmf.bits.devices import Array
+from gpubmf.bits.devices import Array, adopt, to_host
 from gpubmf.bits.labels import Labels, named
 from gpubmf.bits.matrix import BitMatrix, match_rows
 from gpubmf.bits.product import boolean_product
 from gpubmf.bits.words import members
 from gpubmf.errors import InputError
-from gpubmf.factors import storage
+from gpubmf.factors import export, storage
 from gpubmf.factors.matching import fit_together
+from gpubmf.factors.objective import Objective
 from gpubmf.factors.space import RULES
-from gpubmf.output.matrices import write
 from gpubmf.output.tables import Table, excerpt
 
 
@@ -56,6 +56,8 @@ class Factorization:
         helps), "time limit" or "interrupted".
     rule : {"contain", "regress"}
         How `transform` assigns factors to new rows.
+    objective : Objective
+        The weights and limits of the fit, which `transform`, `reorder` and `choose_k` keep.
 
     Examples
     --------
@@ -73,6 +75,7 @@ class Factorization:
     options: Mapping[str, Any] = field(default_factory=dict)
     stop_reason: str | None = None
     rule: str = "regress"
+    objective: Objective = field(default_factory=Objective)
 
     __iter__ = None
 
@@ -83,7 +86,12 @@ class Factorization:
 
     @classmethod
     def of(cls, data: BitMatrix, extents: Array, intents: Array, **about: Any) -> Factorization:
-        """Wrap packed factors of `data`, with its labels and on its device."""
+        """Wrap packed factors of `data`, with its labels and on its device.
+
+        Unless `objective` is given, it is the one that the method's options describe.
+        """
+        if "objective" not in about:
+            about["objective"] = Objective.of(about.get("method"), about.get("options", {}))
         (n, m), k = data.shape, extents.shape[0]
         A = BitMatrix((n, k), columns=extents, row_labels=data.row_labels)
         B = BitMatrix((k, m), rows=intents, column_labels=data.column_labels)
@@ -110,7 +118,7 @@ class Factorization:
     @property
     def names(self) -> Sequence[Hashable]:
         """The names of the factors: those they came with, or else factor0, factor1 and so on."""
-        return self.packed_B.row_labels or tuple(f"factor{number}" for number in range(self.k))
+        return self.packed_B.row_labels or default_names(self.k)
 
     @property
     def reduction(self) -> float:
@@ -140,7 +148,8 @@ class Factorization:
         """The factors one by one, with their labels."""
         return _Factors(self)
 
-    def __getitem__(self, which: slice | Sequence[int] | np.ndarray) -> Factorization:
+    def __getitem__(self, which: slice | Sequence[int] | Array) -> Factorization:
+        which = _on_host(which)
         if isinstance(which, int | np.integer):
             raise TypeError(f"use f.factors[{which}] for one factor, or f[:{which}] for a prefix")
         positions = np.arange(self.k)[which]
@@ -160,8 +169,11 @@ class Factorization:
 
         Labelled columns are matched by name. Under the rule "contain" a row gets each factor whose
         columns it has all. Under "regress" it gets, one at a time, the factors that lower its
-        error, which suits noisy data. By default the rule is the one stored with the result:
-        "contain" if the method covers no zero.
+        error, weighed as in the fit, which suits noisy data. By default the rule is the one stored
+        with the result: "contain" if the method covers no zero.
+
+        Unknown cells count neither for a factor nor against it. Under "contain", a factor with
+        some of them is given only to explain a known one that is left over.
         """
         assign = RULES[checks.one_of("rule", rule or self.rule, RULES)]
         data = as_matrix(rows, threshold=threshold)
@@ -172,28 +184,34 @@ class Factorization:
             raise InputError(f"{error}; to drop and add columns, pass {remedy}") from None
         if data.shape[1] != self.shape[1]:
             raise InputError(f"the rows have {data.shape[1]} columns, not {self.shape[1]}")
-        extents = assign(data, self.packed_B.beside(data.words).rows)
+        extents = assign(data, self.packed_B.beside(data.words).rows, self.objective)
         return BitMatrix((data.shape[0], self.k), columns=extents).to_array()
 
     def inverse_transform(self, codes: Any) -> Array:
-        """Map codes (p, k) back to attribute space: a bool array (p, m)."""
-        unlabelled = as_matrix(codes).replace(column_labels=None)
-        return boolean_product(unlabelled, self.packed_B).to_array()
+        """Map codes (p, k) back to attribute space: a bool array (p, m).
+
+        Labelled codes are matched to `names`.
+        """
+        chosen = match_rows(as_matrix(codes).T, self.names, "factor").T
+        return boolean_product(chosen.replace(column_labels=None), self.packed_B).to_array()
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the factors, labels, method and options to one file that `gpubmf.load` opens.
+        """Write the whole result to one file that `gpubmf.load` opens.
 
         An existing file is replaced only once the new one is complete.
         """
-        storage.save(path, {part.name: getattr(self, part.name) for part in fields(self)})
+        storage.save(path, self._parts())
 
     def export(self, folder: str | PathLike[str], *, format: str = "dense") -> None:
-        """Write A.csv and B.csv into `folder`, with labels, as "dense" tables or as "pairs"."""
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        A, B = self.packed_A.replace(column_labels=self.names), self.packed_B
-        write(A, Path(folder, "A.csv"), format=format, fields=("row", "factor"))
-        B = B.replace(row_labels=self.names)
-        write(B, Path(folder, "B.csv"), format=format, fields=("factor", "column"))
+        """Write A.csv and B.csv into `folder`, with labels, as "dense" tables or as "pairs".
+
+        gpubmf.json holds the rest of the result, so that `gpubmf.load` opens the folder whole.
+        Existing files are replaced only once all three are complete.
+        """
+        export.export(folder, self._parts(), self.names, format)
+
+    def _parts(self) -> dict[str, Any]:
+        return {part.name: getattr(self, part.name) for part in fields(self)}
 
     def _repr_html_(self) -> str:
         shown = [
@@ -204,6 +222,11 @@ class Factorization:
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("A", "B")}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "objective" not in state:  # It was pickled by version 0.1.
+            vars(self)["objective"] = Objective.of(self.method, self.options)
 
     def __repr__(self) -> str:
         by = f" by {self.method}" if self.method else ""
@@ -224,6 +247,7 @@ class _Factors(Sequence[Factor]):
     @overload
     def __getitem__(self, index: slice) -> list[Factor]: ...
     def __getitem__(self, index: int | slice) -> Factor | list[Factor]:
+        index = _on_host(index)
         if isinstance(index, slice):
             return [self[position] for position in range(len(self))[index]]
         source, position = self._source, range(len(self))[index]
@@ -242,9 +266,19 @@ def _read_only(array: Array) -> Array:
     return array
 
 
-def load(path: str | PathLike[str]) -> Factorization:
-    """Open a file that `Factorization.save` wrote, on the host. Nothing in it is executed."""
-    return Factorization(**storage.load(path))
+def _on_host(index: Any) -> Any:
+    """An index of factors, with each array in it on the host."""
+    if isinstance(index, slice):
+        return slice(*map(_on_host, (index.start, index.stop, index.step)))
+    if isinstance(index, list):
+        return list(map(_on_host, index))
+    if is_array_api_obj(index) and not isinstance(index, np.generic):
+        return to_host(adopt(index))[()]
+    return index
+
+
+def default_names(k: int) -> tuple[str, ...]:
+    return tuple(f"factor{number}" for number in range(k))
 
 
 def as_factorization(given: Any, data: BitMatrix | None = None) -> Factorization:
@@ -259,7 +293,8 @@ def as_factorization(given: Any, data: BitMatrix | None = None) -> Factorization
         A, B = require_known(as_matrix(given[0]), "A"), require_known(as_matrix(given[1]), "B")
     else:
         raise InputError(f"expected a Factorization or a pair (A, B), not {type(given).__name__}")
-    A, B = fit_together(A, B, data, may_be_positions=not isinstance(given, Factorization))
+    bare = not isinstance(given, Factorization) or given.method is None
+    A, B = fit_together(A, B, data, may_be_positions=bare)
     if not isinstance(given, Factorization):
         return Factorization(A, B)
     if A is given.packed_A and B is given.packed_B:

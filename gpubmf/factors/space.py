@@ -1,27 +1,54 @@
-"""The maps from attribute space to factor space (Belohlavek and Vychodil 2010; Outrata 2010)."""
+"""The maps from attribute space to factor space (Belohlavek and Vychodil 2010; Outrata 2010).
 
-from gpubmf.bits.devices import Array
+Each gives, for each intent (k, [m]), the rows of the data that get it: (k, [n]).
+"""
+
+import numpy as np
+
+from gpubmf.bits.devices import Array, to_host
 from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.primitives import complement, derive, transpose
+from gpubmf.bits.primitives import complement, count, derive, pack, product, transpose
 from gpubmf.bits.regression import regress
-from gpubmf.factors.cover import coverable
+from gpubmf.bits.words import occupied, take
+from gpubmf.factors.objective import Objective
 
 
-def contained(data: BitMatrix, intents: Array) -> Array:
-    """For each intent (k, [m]), the rows that have all of it: (k, [n]).
+def contained(data: BitMatrix, intents: Array, objective: Objective) -> Array:
+    """A row gets each factor whose columns it is known to have.
 
-    An unknown cell does not count against a row.
+    An unknown cell is no evidence either way. A factor that needs one is given only to explain a
+    one of the row that is left over, and of two that explain as much, the smaller is given.
     """
-    data = coverable(data)
-    return derive(intents, data.columns, data.rows)
+    certain = derive(intents, data.columns, data.rows)
+    if data.missing is None:
+        return certain
+    (n, m), k = data.shape, intents.shape[0]
+    zeros = _zeros_by_row(data)
+    has_known_cell = pack(occupied(data.rows | zeros)[None, :])
+    left_over = data.rows & ~product(transpose(certain, n), intents)
+    smallest_first = np.argsort(to_host(count(intents)), kind="stable")
+    choices = regress(left_over, zeros, take(intents, smallest_first), worth=_no_zeros(m))
+    needed = take(transpose(choices, k), np.argsort(smallest_first))
+    return (certain & has_known_cell) | needed
 
 
-def regressed(data: BitMatrix, intents: Array) -> Array:
-    """For each intent (k, [m]), the rows whose regression takes it: (k, [n])."""
+def regressed(data: BitMatrix, intents: Array, objective: Objective) -> Array:
+    """A row gets, one at a time, the factor that lowers the cost of its known cells most."""
+    worth = objective.worth if objective.overcover else _no_zeros(data.shape[1])
+    choices = regress(data.rows, _zeros_by_row(data), intents, worth=worth)
+    return transpose(choices, intents.shape[0])
+
+
+def _zeros_by_row(data: BitMatrix) -> Array:
     zeros = complement(data.rows, data.shape[1])
     if data.missing is not None:
         zeros &= ~data.missing.rows
-    return transpose(regress(data.rows, zeros, intents), intents.shape[0])
+    return zeros
+
+
+def _no_zeros(width: int) -> tuple[int, int]:
+    """A reward and a penalty under which one zero outweighs all the ones of a row."""
+    return 1, width + 1
 
 
 RULES = {"contain": contained, "regress": regressed}

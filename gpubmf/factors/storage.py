@@ -1,98 +1,77 @@
 """The file of a saved factorization; docs/data.md describes it."""
 
-import datetime
 import json
 import zipfile
-import zlib
-from numbers import Real
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from gpubmf.bits.devices import to_host
-from gpubmf.bits.labels import Labels
 from gpubmf.bits.matrix import BitMatrix
 from gpubmf.bits.words import full, n_words
-from gpubmf.errors import InputError
-from gpubmf.factors.space import RULES
+from gpubmf.factors.header import Header, Parts, header_text, parse_header, reporting_damage
 from gpubmf.output.files import replacing
 
-VERSION = 1
 HEADER = "gpubmf"
-_ABOUT = ("method", "options", "stop_reason", "rule")
-_MOMENTS = {"datetime": datetime.datetime, "date": datetime.date}
+"""The entry of the archive that marks it as a saved factorization."""
+_HEADER_FILE = f"{HEADER}.npy"
+_FIRST_NAME = 30
+"""Where the name of the first entry starts in a zip file."""
 
 
-def save(path: str | PathLike[str], parts: dict[str, Any]) -> None:
+def save(path: str | PathLike[str], parts: Parts) -> None:
     """Write the fields of a Factorization."""
-    A, B = parts["packed_A"], parts["packed_B"]
-    labels = {"rows": A.row_labels, "columns": B.column_labels, "factors": B.row_labels}
-    header = {
-        "version": VERSION,
-        "shape": [A.shape[0], B.shape[1]],
-        "labels": {axis: _encode(names) for axis, names in labels.items()},
-        **{name: parts[name] for name in _ABOUT},
+    arrays: dict[str, Any] = {
+        HEADER: np.frombuffer(header_text(parts).encode(), np.uint8),
+        "extents": to_host(parts["packed_A"].columns).astype("<u8", copy=False),
+        "intents": to_host(parts["packed_B"].rows).astype("<u8", copy=False),
     }
-    text = json.dumps(header, default=_plain).encode()
-    extents, intents = (to_host(lines).astype("<u8", copy=False) for lines in (A.columns, B.rows))
-    arrays: dict[str, Any] = {HEADER: np.frombuffer(text, np.uint8)}
     with replacing(path, binary=True) as file:
-        np.savez_compressed(file, **arrays, extents=extents, intents=intents)
+        np.savez_compressed(file, **arrays)
 
 
-def load(path: str | PathLike[str]) -> dict[str, Any]:
+def is_saved(path: Path) -> bool:
+    """Whether `save` wrote this file, even if it has been cut off since."""
+    with path.open("rb") as file:
+        start = file.read(64)
+    if start.startswith(b"PK") and start[_FIRST_NAME:].startswith(_HEADER_FILE.encode()):
+        return True
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return _HEADER_FILE in archive.namelist()
+    except (zipfile.BadZipFile, ValueError, NotImplementedError, OSError):
+        return False
+
+
+def load(path: str | PathLike[str]) -> Parts:
     """Read the fields of a Factorization."""
-    with open(path, "rb") as file:  # noqa: PTH123
-        try:
-            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                header = json.loads(archive[HEADER].tobytes())
-                if header["version"] > VERSION:
-                    raise InputError(f"its format {header['version']} needs a newer gpubmf")
-                return _fields(header, archive["extents"], archive["intents"])
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
-        except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise InputError(f"{path} is not a whole saved factorization ({error})") from None
+    with (
+        Path(path).open("rb") as file,
+        reporting_damage(path, "saved factorization"),
+        zipfile.ZipFile(file) as archive,
+    ):
+        header = parse_header(json.loads(_entry(archive, HEADER).tobytes()))
+        return _parts(header, _entry(archive, "extents"), _entry(archive, "intents"))
 
 
-def _fields(header: dict[str, Any], extents: np.ndarray, intents: np.ndarray) -> dict[str, Any]:
-    (n, m), k = header["shape"], len(extents)
+def _entry(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """An array, read to the end of its entry, since only there is its checksum compared."""
+    with archive.open(f"{name}.npy") as entry:
+        array = np.lib.format.read_array(entry, allow_pickle=False)
+        if entry.read(1):
+            raise ValueError(f"its entry {name} is too long")
+    return array
+
+
+def _parts(header: Header, extents: np.ndarray, intents: np.ndarray) -> Parts:
+    (n, m), k = header.shape, len(extents)
     for lines, width in (extents, n), (intents, m):
         fits = lines.dtype == "<u8" and lines.shape == (k, n_words(width))
         if not fits or (k and (lines[:, -1:] & ~full(width, lines)[-1:]).any()):
             raise ValueError("its factors do not fit its shape")
-    if header["rule"] not in RULES:
-        raise ValueError("its rule is unknown")
-    rows, columns, names = (_decode(header["labels"][a]) for a in ("rows", "columns", "factors"))
     extents, intents = (np.ascontiguousarray(a, dtype=np.uint64) for a in (extents, intents))
-    return {
-        "packed_A": BitMatrix((n, k), columns=extents, row_labels=rows, column_labels=names),
-        "packed_B": BitMatrix((k, m), rows=intents, row_labels=names, column_labels=columns),
-        **{name: header[name] for name in _ABOUT},
-    }
-
-
-def _encode(labels: Labels) -> Any:
-    if isinstance(labels, range):
-        return {"range": [labels.start, labels.stop, labels.step]}
-    return labels
-
-
-def _plain(value: Any) -> Any:
-    """What stands for a value that JSON lacks."""
-    for tag, kind in _MOMENTS.items():
-        if isinstance(value, kind) and value == value:  # pandas.NaT is a datetime too.
-            return {tag: value.isoformat()}
-    if isinstance(value, np.number | np.bool_):
-        return value.item()
-    return float(value) if isinstance(value, Real) else str(value)
-
-
-def _decode(value: Any) -> Any:
-    if isinstance(value, list):
-        return tuple(map(_decode, value))
-    if isinstance(value, dict):
-        ((tag, content),) = value.items()
-        return range(*content) if tag == "range" else _MOMENTS[tag].fromisoformat(content)
-    return value
+    A = BitMatrix((n, k), columns=extents, row_labels=header.rows, column_labels=header.factors)
+    B = BitMatrix((k, m), rows=intents, row_labels=header.factors, column_labels=header.columns)
+    return {"packed_A": A, "packed_B": B, **header.about}

@@ -173,6 +173,8 @@ def reorder(
 ) -> Factorization:
     """Put unordered factors into greedy order: each lowers the error most after those before it.
 
+    The two kinds of error weigh as in the `objective` of the factorization.
+
     Examples
     --------
     >>> import gpubmf
@@ -182,8 +184,8 @@ def reorder(
     """
     data = as_matrix(X, threshold=threshold, missing=missing)
     factors = as_factorization(factorization, data)
-    ordered = factors[greedy_order(data, factors.extents, factors.intents)]
-    return replace(ordered, stop_reason=factors.stop_reason)
+    order = greedy_order(data, factors.extents, factors.intents, factors.objective.worth)
+    return replace(factors[order], stop_reason=factors.stop_reason)
 
 
 def residuals(

@@ -1,5 +1,7 @@
 """Knowledge discovery, description, MDL and the talk's measure."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 
@@ -100,3 +102,11 @@ def test_the_talks_measure_by_hand():
     assert gpubmf.slides_measure(scores, factors=2) == pytest.approx(1 - (6 + 14 * 2) / 14 / 15)
     with pytest.raises(gpubmf.InputError, match="factors=, coverage= or both"):
         gpubmf.slides_measure(scores)
+
+
+def test_reorder_weighs_errors_as_the_fit_did():
+    X = [[1, 0, 0, 0, 0, 0], [0, 1, 1, 0, 0, 0]]
+    found = gpubmf.Factorization.from_matrices(np.eye(2), [X[0], [0, 1, 1, 1, 1, 1]])
+    assert gpubmf.reorder(X, found).factors[0].rows == (0,)
+    weighted = dataclasses.replace(found, objective=gpubmf.Objective(w_plus=10))
+    assert gpubmf.reorder(X, weighted).factors[0].rows == (1,)
