@@ -1,21 +1,22 @@
 """The commands."""
 
+import contextlib
 import importlib
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from typer import Argument, Exit, Option
+from typer import Argument, Context, Exit, Option
 
 import gpubmf
 from gpubmf import checks
 from gpubmf.cli import arguments as flags
 from gpubmf.cli.arguments import command
-from gpubmf.cli.terminal import emit, progress_bar, say, show
-from gpubmf.comparison.results import MEASURES, summary_of
+from gpubmf.cli.outputs import Outputs, place_for
+from gpubmf.cli.scoring import score_files
+from gpubmf.cli.terminal import emit, fail, progress_bar, say, show
+from gpubmf.comparison.results import measures, summary_of
 from gpubmf.errors import InputError
-from gpubmf.factors.factorization import as_factorization
 from gpubmf.output.files import replacing
 from gpubmf.output.tables import Table
 from gpubmf.quality.description import description_table
@@ -31,20 +32,6 @@ def _headline(name: object, X: gpubmf.BitMatrix) -> None:
 def _reports(path: Path | None) -> Any:
     """The report module if a page is wanted, imported before the work in case it is missing."""
     return path and importlib.import_module("gpubmf.report")
-
-
-def _check_results(file: Path, save: Path | None, export: Path | None, format: str) -> None:
-    checks.one_of("export format", format, ("dense", "pairs"))
-    if export:
-        export.mkdir(parents=True, exist_ok=True)
-    flags.check_outputs([file], save, export and export / "A.csv", export and export / "B.csv")
-
-
-def _keep(f: gpubmf.Factorization, save: Path | None, export: Path | None, format: str) -> None:
-    if save:
-        f.save(save)
-    if export:
-        f.export(export, format=format)
 
 
 def _listed(f: gpubmf.Factorization) -> list[dict[str, Any]]:
@@ -72,7 +59,7 @@ def compare(
     read: flags.Reader,
 ) -> None:
     """Run several methods, and compare their quality and their time."""
-    flags.check_outputs(files or [], latex, report)
+    Outputs(report=report, latex=latex).check(files or [])
     reports = _reports(report)
     if files:
         distinct = len({file.name for file in files}) == len(files)
@@ -104,10 +91,10 @@ def compare(
         for table in [result.summary(), *(result.tables() if tables else ())]:
             show(table)
     if latex:
-        with replacing(latex) as file:
+        with replacing(place_for(latex, interrupted)) as file:
             file.write(result.to_latex())
-    if reports:
-        reports.comparison(result, report)
+    if report:
+        reports.comparison(result, place_for(report, interrupted))
     if interrupted or all(run.error for run in result):
         raise Exit(_INTERRUPTED if interrupted else 1)
 
@@ -130,13 +117,13 @@ def factorize(
     method_options: dict[str, Any],
 ) -> None:
     """Factorize a matrix. After Ctrl-C, the factors found so far are printed and saved."""
-    _check_results(file, save, export, export_format)
-    flags.check_outputs([file], report)
+    outputs = Outputs(save, export, export_format, report)
+    outputs.check([file])
     reports = _reports(report)
     options = {name: flags.value_of(text) for name, text in method_options.items()}
     if "start" in options:
-        options["start"] = find_factors([Path(method_options["start"])])[0].read()
-    X = read(file)
+        options["start"] = gpubmf.load(method_options["start"])
+    X, interrupted = read(file), False
     with progress_bar(method) as update:
 
         def progress(factors: int, covered: float) -> None:
@@ -148,29 +135,30 @@ def factorize(
             limits: dict[str, Any] = {"k": k, "coverage": coverage, "device": device}
             f = gpubmf.factorize(X, method.lower(), progress=progress, **limits, **options)
         except gpubmf.Interrupted as stopped:
-            f = stopped.partial
-    _keep(f, save, export, export_format)
+            f, interrupted = stopped.partial, True
+    interrupted |= f.stop_reason == "interrupted"  # A search returns its best so far.
+    outputs.keep(f, interrupted=interrupted)
     scores = gpubmf.assess(X, f, device=device) if X.count() else None
     if json:
         about = {"method": f.method, "options": f.options, "stop_reason": f.stop_reason}
-        measures = {name: scores and measure(scores) for name, measure in MEASURES.items()}
         curve = {"k": f.k, "curve": scores and scores.errors}
-        emit({"shape": X.shape} | about | measures | curve | {"factors": _listed(f)})
+        emit({"shape": X.shape} | about | measures(scores, f) | curve | {"factors": _listed(f)})
     else:
         _headline(file.name, X)
         say(repr(f)[1:-1])
         if scores:
-            show(summary_of(scores))
+            show(summary_of(scores, f))
         if top and f.k:
             show(gpubmf.interpret(X, f).table(top))
-    if reports:
-        reports.factorization(X, f, report, name=file.name)
-    if f.stop_reason == "interrupted":
+    if report:
+        reports.factorization(X, f, place_for(report, interrupted), name=file.name)
+    if interrupted:
         raise Exit(_INTERRUPTED)
 
 
 @command
 def assess(
+    context: Context,
     file: flags.File,
     factors: Annotated[
         list[Path] | None,
@@ -186,37 +174,36 @@ def assess(
     json: flags.Json = False,
     read: flags.Reader,
 ) -> None:
-    """Score factorizations of a matrix, from any tool, and rank them by q."""
+    """Score factorizations of a matrix, from any tool, and rank them by q.
+
+    One that cannot be read or does not fit is reported after the others, with the exit status 1.
+    """
     checks.share("w", w)
     if len(a or ()) != len(b or ()) or not (a or factors):
         raise InputError("name the factorizations: files or folders, or each -A with its -B")
     sources = [*(find_factors(factors) if factors else ()), *map(FactorFiles, a or (), b or ())]
     X = read(file)
+    if context.params["n_columns"] is not None:  # Factor files may name just some of these ids.
+        X = X.replace(column_labels=tuple(range(X.shape[1])))
     with progress_bar("Assessing") as update:
-
-        def members() -> Iterator[gpubmf.Factorization]:
-            for done, source in enumerate(sources):
-                update(done / len(sources), str(source))
-                given = source.read(factor_format)
-                try:
-                    f = as_factorization(given, X)
-                except InputError as error:
-                    raise InputError(f"{source}: {error}") from None
-                yield gpubmf.reorder(X, f) if reorder else f
-
-        scores = gpubmf.assess_many(X, members(), device=device)
+        scored, scores, failures = score_files(
+            X, sources, format=factor_format, reorder=reorder, device=device, progress=update
+        )
     names = ("k", "errors", "coverage", "q_dbp", "q_afp")
     columns = [getattr(scores, name).tolist() for name in names]
-    rows = sorted(
-        zip(map(str, sources), *columns, scores.q(w).tolist(), strict=True),
-        key=lambda row: -row[-1],
-    )
+    rows = sorted(zip(scored, *columns, scores.q(w).tolist(), strict=True), key=lambda r: -r[-1])
     if json:
         ranking = [dict(zip(("factors", *names, "q"), row, strict=True)) for row in rows]
-        emit({"shape": X.shape, "M": scores.M, "w": w, "ranking": ranking})
-    else:
+        failed = [{"factors": name, "error": message} for name, message in failures.items()]
+        emit({"shape": X.shape, "M": scores.M, "w": w, "ranking": ranking, "failed": failed})
+    elif rows:
         _headline(file.name, X)
         show(Table(f"Ranking, with M = {scores.M:,}", ["factors", *names, f"q({w:g})"], rows))
+    for message in failures.values():
+        with contextlib.suppress(SystemExit):
+            fail(message)
+    if failures:
+        raise Exit(1)
 
 
 @command
@@ -234,11 +221,12 @@ def rank(
     read: flags.Reader,
 ) -> None:
     """Bound the Boolean rank from both sides. With --json, print the proof of each bound."""
-    _check_results(file, save, export, export_format)
+    outputs = Outputs(save, export, export_format)
+    outputs.check([file])
     X = read(file)
     with progress_bar("Bounding the rank"):
         r = gpubmf.boolean_rank(X, seed=seed, effort=effort, time_limit=time_limit, device=device)
-    _keep(r.factorization, save, export, export_format)
+    outputs.keep(r.factorization, interrupted=r.interrupted)
     if json:
         bounds = {"lower": r.lower, "upper": r.upper, "proved": r.proved, "proof": r.proof}
         emit(bounds | {"witness": r.witness, "factors": _listed(r.factorization)})

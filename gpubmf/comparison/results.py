@@ -1,6 +1,5 @@
 """The result of `compare`."""
 
-import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +12,8 @@ from gpubmf.quality.assessment import Assessment
 FACTORS = (1, 2, 5, 10)
 COVERAGES = (0.8, 0.9, 0.95, 1.0)
 WEIGHTS = (0.0, 0.5, 1.0)
+_CUT_SHORT = ("k", "coverage", "time limit", "interrupted")
+"""The reasons to stop after which further factors might have covered more."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class Comparison:
     def _record(self, run: Run, fastest: float | None) -> dict[str, Any]:
         a = run.assessment
         record: dict[str, Any] = {"data": run.data, "method": run.method}
-        record |= {name: a and measure(a) for name, measure in MEASURES.items()}
+        record |= measures(a, run.factorization)
         relative = run.seconds / fastest if a and run.seconds and fastest else None
         extra: dict[str, Any] = {"seconds": run.seconds, "relative_time": relative}
         if self.lower_bounds:
@@ -105,6 +106,8 @@ class Comparison:
         headings |= {"q": "q(0.5)", "seconds": "seconds", "relative_time": "x fastest"}
         headings |= {"k_over_bound": "k / bound"} if self.lower_bounds else {}
         records = self.records()
+        if all(record["c(10)"] is None for record in records):
+            del headings["c(10)"]
         headings |= {"error": "error"} if any(record["error"] for record in records) else {}
         for record in records:
             record["error"] = record["error"] or ""
@@ -115,16 +118,17 @@ class Comparison:
         return Table(title, list(headings.values()), rows)
 
     def coverage_table(self, factors: Sequence[int] = FACTORS) -> Table:
-        """The paper's Table 2: the coverage of the first few factors."""
-        return self._table("Coverage of the first k factors", "k", factors, Assessment.coverage_at)
+        """The paper's Table 2: the coverage of the first few factors, if a run got that far."""
+        return self._table("Coverage of the first k factors", "k", factors, _coverage_at)
 
     def factors_table(self, coverages: Sequence[float] = COVERAGES) -> Table:
         """The paper's Table 3: the factors needed for a coverage."""
-        return self._table("Factors needed for coverage c", "c", coverages, Assessment.factors_for)
+        title = "Factors needed for coverage c"
+        return self._table(title, "c", coverages, lambda a, _, c: a.factors_for(c))
 
     def quality_table(self, weights: Sequence[float] = WEIGHTS) -> Table:
         """The paper's Table 4: the metric q."""
-        return self._table("Quality q(w)", "w", weights, Assessment.q)
+        return self._table("Quality q(w)", "w", weights, lambda a, _, w: a.q(w))
 
     def tables(self) -> list[Table]:
         """The paper's three tables."""
@@ -138,12 +142,12 @@ class Comparison:
         self, title: str, name: str, values: Sequence[Any], measure: Callable[..., Any]
     ) -> Table:
         rows, methods = [], self.methods
+        scored = {(r.data, r.method): (r.assessment, r.factorization) for r in self if r.assessment}
         for data in self.data_sets:
-            found = self.assessments(data)
-            rows += [
-                [data, f"{v:g}", *(measure(found[m], v) if m in found else "" for m in methods)]
-                for v in values
-            ]
+            runs = [scored.get((data, method)) for method in methods]
+            for value in values:
+                cells = [measure(*run, value) if run else "" for run in runs]
+                rows.append([data, f"{value:g}", *cells])
         return Table(title, ["data", name, *methods], rows)
 
     def plot(self, data: str | None = None, *, ax: Any = None) -> Any:
@@ -165,24 +169,35 @@ def _size_of(a: Assessment) -> str:
     return f"Quality on {a.shape[0]:,} x {a.shape[1]:,}, with M = {a.M:,}"
 
 
-def summary_of(a: Assessment) -> Table:
-    """The main figures of one assessment, for reading."""
-    names = "undercover", "overcover", "coverage", "c(10)", "k(0.9)", "q_dbp", "q_afp"
-    values = [a.k, *(MEASURES[name](a) for name in names), a.q()]
+def summary_of(a: Assessment, f: Factorization) -> Table:
+    """The main figures of the assessment of `f`, for reading."""
+    figures = measures(a, f)
+    names = ["undercover", "overcover", "coverage", "c(10)", "k(0.9)", "q_dbp", "q_afp"]
+    if figures["c(10)"] is None:
+        names.remove("c(10)")
+    values = [a.k, *(figures[name] for name in names), a.q()]
     return Table(_size_of(a), ["factors", *names, "q(0.5)"], [values])
 
 
-MEASURES: dict[str, Callable[[Assessment], Any]] = {
-    "k": lambda a: a.k,
-    "errors": lambda a: int(a.errors[-1]),
-    "undercover": lambda a: int(a.undercover[-1]),
-    "overcover": lambda a: int(a.overcover[-1]),
-    "coverage": lambda a: float(a.coverage[-1]),
-    **{f"c({k})": functools.partial(Assessment.coverage_at, factors=k) for k in FACTORS},
-    **{f"k({c:g})": functools.partial(Assessment.factors_for, coverage=c) for c in COVERAGES},
-    "q_dbp": lambda a: a.q_dbp,
-    "q_afp": lambda a: a.q_afp,
-    "q": Assessment.q,
-    "M": lambda a: a.M,
-}
-"""The figures that stand for an assessment in records and in JSON."""
+def measures(a: Assessment | None, f: Factorization | None) -> dict[str, Any]:
+    """The figures that stand for the assessment of `f` in records and in JSON; else all None."""
+    return {
+        "k": a and a.k,
+        "errors": a and int(a.errors[-1]),
+        "undercover": a and int(a.undercover[-1]),
+        "overcover": a and int(a.overcover[-1]),
+        "coverage": a and float(a.coverage[-1]),
+        **{f"c({k})": a and f and _coverage_at(a, f, k) for k in FACTORS},
+        **{f"k({c:g})": a and a.factors_for(c) for c in COVERAGES},
+        "q_dbp": a and a.q_dbp,
+        "q_afp": a and a.q_afp,
+        "q": a and a.q(),
+        "M": a and a.M,
+    }
+
+
+def _coverage_at(a: Assessment, f: Factorization, factors: int) -> float | None:
+    """None if the method was stopped before it could show what that many factors cover."""
+    if factors > a.k and a.errors[-1] and f.stop_reason in _CUT_SHORT:
+        return None
+    return a.coverage_at(factors)

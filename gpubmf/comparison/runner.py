@@ -2,9 +2,8 @@
 
 import functools
 import inspect
-import itertools
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,15 +11,19 @@ import numpy as np
 
 from gpubmf import checks
 from gpubmf.algorithms import METHODS
-from gpubmf.algorithms.factorize import Interrupted, factorize, lookup
+from gpubmf.algorithms.factorize import Interrupted, factorize
 from gpubmf.algorithms.rank import boolean_rank
 from gpubmf.bits.convert import as_matrix
+from gpubmf.bits.devices import DEVICES
 from gpubmf.bits.matrix import BitMatrix
 from gpubmf.cluster import run_all
+from gpubmf.comparison.entries import LIMITS, is_runnable, labelled, sweep, with_options
 from gpubmf.comparison.results import Comparison, Run
 from gpubmf.errors import GpubmfError, InputError
 from gpubmf.factors.factorization import Factorization, as_factorization
-from gpubmf.quality.assessment import assess
+from gpubmf.quality.assessment import Assessment, assess
+
+__all__ = ["compare", "sweep"]
 
 DEFAULT_METHODS = tuple(name for name in METHODS if name not in ("tiling", "grecon"))
 """All but Tiling, which must list every concept."""
@@ -48,11 +51,12 @@ def compare(
         By default every built-in method but Tiling. An entry is one of:
 
         - a method's name, or ``(name, options)``; `sweep` makes many of these;
-        - a function from a bool array to a Factorization or (A, B). If it has a parameter `k` or
-          `coverage`, it gets the one given here;
+        - a function from a bool array to a Factorization or (A, B), or ``(function, options)``.
+          If it has a parameter `k` or `coverage`, it gets the one given here;
         - a finished Factorization or (A, B), or a mapping from data set names to those.
     k, coverage
-        Limits for every method whose own options do not set them.
+        Limits for every entry whose own options do not set them. Finished factors, and those of a
+        function, are cut to their shortest prefix that meets one.
     rank : bool
         Also bound the Boolean rank, and give each exact result's k over the lower bound.
     threshold, missing, device
@@ -77,22 +81,28 @@ def compare(
     """
     limits = {"k": k if k is None else checks.whole("k", k), "coverage": coverage}
     checks.share("coverage", coverage or 0)
-    data = _data_sets(X, threshold, missing, "cpu" if client else device)
+    checks.one_of("device", device, DEVICES)
+    data = _data_sets(X, threshold, missing)
     if methods is None:
         unknown = all(matrix.missing for matrix in data.values())
         methods = [name for name in DEFAULT_METHODS if METHODS[name].honours_missing or not unknown]
-    entries = _entries(methods)
+    entries = labelled(methods)
     tasks = [
         (position, _run, name, label, _for_data(entry, name), limits, device)
         for position, name in enumerate(data)
         for label, entry in entries.items()
     ]
     matrices, runs, bounds = list(data.values()), [], {}
+    if client:
+        matrices = [matrix.to_device("cpu") for matrix in matrices]
+    elif len(matrices) == 1:  # Several might not fit the device together.
+        matrices = [_placed(matrices[0], device)]
     try:
         if progress:
             progress(0, len(tasks))
         for run in run_all(tasks, matrices, client, device):
-            runs.append(run)
+            found = run.factorization and as_factorization(run.factorization, data[run.data])
+            runs.append(replace(run, factorization=found))  # It is where the input was.
             if run.interrupted:
                 raise KeyboardInterrupt
             if progress:
@@ -105,25 +115,9 @@ def compare(
     return Comparison(tuple(runs), bounds)
 
 
-def sweep(method: str, **values: Sequence[Any]) -> dict[str, tuple[str, dict[str, Any]]]:
-    """Entries for `compare`: `method` under every combination of the options' `values`.
-
-    Examples
-    --------
-    >>> import gpubmf
-    >>> list(gpubmf.sweep("asso", tau=[0.6, 0.9], w_minus=[2]))
-    ['asso tau=0.6 w_minus=2', 'asso tau=0.9 w_minus=2']
-    """
-    grids = [
-        [v] if isinstance(v, str) or not isinstance(v, Iterable) else v for v in values.values()
-    ]
-    entries = [(method, dict(zip(values, row, strict=True))) for row in itertools.product(*grids)]
-    return {_label(entry): entry for entry in entries}
-
-
-def _data_sets(X: Any, threshold: float | None, missing: Any, device: str) -> dict[str, BitMatrix]:
+def _data_sets(X: Any, threshold: float | None, missing: Any) -> dict[str, BitMatrix]:
     if not isinstance(X, Mapping) or hasattr(X, "shape"):  # A SciPy DOK matrix is a dict.
-        return {"data": as_matrix(X, threshold=threshold, missing=missing).to_device(device)}
+        return {"data": as_matrix(X, threshold=threshold, missing=missing)}
     if missing is not None and not (isinstance(missing, Mapping) and set(missing) <= set(X)):
         raise InputError("with several data sets, missing= must map their names to masks")
     data = {}
@@ -135,40 +129,13 @@ def _data_sets(X: Any, threshold: float | None, missing: Any, device: str) -> di
     return data
 
 
-def _is_built_in(entry: Any) -> bool:
-    return isinstance(entry, tuple | list) and len(entry) == 2 and isinstance(entry[0], str)
-
-
-def _label(entry: Any) -> str:
-    if _is_built_in(entry):
-        return " ".join([entry[0], *(f"{name}={value}" for name, value in entry[1].items())])
-    if callable(entry):
-        return getattr(getattr(entry, "func", entry), "__name__", type(entry).__name__)
-    return getattr(entry, "method", None) or "given"
-
-
-def _entries(methods: Any) -> dict[str, Any]:
-    """The entries under distinct labels. A misspelt method or option is refused before any runs."""
-    if isinstance(methods, str | Factorization) or callable(methods):
-        methods = [methods]
-    pairs = methods.items() if isinstance(methods, Mapping) else ((None, m) for m in methods)
-    entries: dict[str, Any] = {}
-    for given, entry in pairs:
-        entry = (entry, {}) if isinstance(entry, str) else entry
-        if _is_built_in(entry):
-            if not isinstance(entry[1], Mapping):
-                raise InputError(
-                    f"expected (name, options), with the options a dict, not {entry!r}"
-                )
-            lookup(entry[0], entry[1].keys() - {"k", "coverage"})
-        label = _label(entry) if given is None else given
-        numbered = (f"{label} ({number})" for number in itertools.count(2))
-        entries[next(n for n in itertools.chain([label], numbered) if n not in entries)] = entry
-    return entries
+def _placed(data: BitMatrix, device: str) -> BitMatrix:
+    """The data on a device that was insisted on. Under "auto", each job picks its own."""
+    return data if device == "auto" else data.to_device(device)
 
 
 def _for_data(entry: Any, name: str) -> Any:
-    return entry.get(name) if isinstance(entry, Mapping) else entry
+    return with_options(entry.get(name)) if isinstance(entry, Mapping) else entry
 
 
 def _run(
@@ -176,10 +143,13 @@ def _run(
 ) -> Run:
     run = Run(name, label)
     try:
-        data = data.to_device(device)
+        data = _placed(data, device)
         if entry is None:
             raise InputError(f"no factorization was given for {name}")
-        if call := _call(data, entry, limits, device):
+        if is_runnable(entry):
+            method, options = entry
+            limits = limits | dict(options)
+            call = _call(data, method, limits, device)
             start = time.perf_counter()
             try:
                 entry = call()
@@ -187,29 +157,45 @@ def _run(
                 entry = stopped.partial
             interrupted = getattr(entry, "stop_reason", None) == "interrupted"
             run = replace(run, seconds=time.perf_counter() - start, interrupted=interrupted)
-        run = replace(run, factorization=as_factorization(entry, data))
-        return replace(run, assessment=assess(data, run.factorization, device=device))
+        found = as_factorization(entry, data)
+        run = replace(run, factorization=found)
+        scores = assess(data, found, device=device)
+        held = _held_to(found, scores, limits["k"], limits["coverage"])
+        if held.k < found.k:
+            scores = assess(data, held, device=device)
+        return replace(run, factorization=held, assessment=scores)
     except Exception as error:
         kind = "" if isinstance(error, GpubmfError) else f"{type(error).__name__}: "
         return replace(run, error=f"{kind}{error}")
 
 
+def _held_to(
+    found: Factorization, scores: Assessment, k: int | None, coverage: float | None
+) -> Factorization:
+    """The factors up to the first limit that they meet, with that limit as the reason to stop."""
+    sizes = {"coverage": None if coverage is None else scores.factors_for(coverage), "k": k}
+    met = {reason: size for reason, size in sizes.items() if size is not None and size <= found.k}
+    if not met:
+        return found
+    reason = min(met, key=met.__getitem__)
+    if met[reason] == found.k and found.stop_reason:
+        return found
+    return replace(found[: met[reason]], stop_reason=reason)
+
+
 def _call(
-    data: BitMatrix, entry: Any, limits: dict[str, Any], device: str
-) -> Callable[[], Any] | None:
-    """The call to time, with all that is not the method's own work done; None for given factors."""
-    if callable(entry):
-        return functools.partial(entry, _for_function(data), **_accepted(entry, limits))
-    if not _is_built_in(entry):
-        return None
-    method, options = entry[0], limits | dict(entry[1])
+    data: BitMatrix, method: str | Callable[..., Any], options: dict[str, Any], device: str
+) -> Callable[[], Any]:
+    """The call to time, with all that is not the method's own work done."""
+    if callable(method):
+        return functools.partial(method, _for_function(data), **_accepted(method, options))
     _ = data.rows, data.columns
     # A run on a tiny matrix loads the kernels.
     tiny = as_matrix(np.random.default_rng(0).random((12, 8)) < 0.6).beside(data.words)
     brief: dict[str, Any] = {"effort": 0.002} if "effort" in METHODS[method].defaults else {}
     k = None if options["k"] is None and options["coverage"] is None else 2
     try:
-        if factorize(tiny, method, k=k, **brief).stop_reason == "interrupted":
+        if factorize(tiny, method, k=k, device=device, **brief).stop_reason == "interrupted":
             raise KeyboardInterrupt
     except Interrupted:
         raise KeyboardInterrupt from None
@@ -223,9 +209,11 @@ def _for_function(data: BitMatrix) -> np.ndarray:
     return cells if data.missing is None else np.ma.masked_array(cells, data.missing.to_array())
 
 
-def _accepted(function: Callable[..., Any], limits: dict[str, Any]) -> dict[str, Any]:
+def _accepted(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, Any]:
+    """The options, without the limits that are not set or that the function does not name."""
     names = inspect.signature(function).parameters
-    return {name: value for name, value in limits.items() if value is not None and name in names}
+    unused = {name for name in LIMITS if options[name] is None or name not in names}
+    return {name: value for name, value in options.items() if name not in unused}
 
 
 def _lower_bound(data: BitMatrix, device: str) -> int:

@@ -40,7 +40,7 @@ def factorization(X: Any, factors: Any, path: str | PathLike[str], *, name: str 
     sections = [_Section("Data", [description_table({name: data})])]
     if data.count():
         scores = assess(data, factors)
-        sections.append(_Section("Quality", [summary_of(scores)], _curves(scores)))
+        sections.append(_Section("Quality", [summary_of(scores, factors)], _curves(scores)))
     picture = _picture(
         "The matrix, sorted by factor", lambda ax: plot.matrix(data, factors, ax=ax), 9
     )

@@ -7,6 +7,7 @@ import pytest
 
 import gpubmf
 from gpubmf.algorithms import grecond
+from gpubmf.algorithms.exact.cover import ExactCover
 from gpubmf.cli import main
 from tests.cases import X5
 
@@ -117,3 +118,119 @@ def test_ctrl_c_keeps_the_factors_so_far(run, monkeypatch):
     monkeypatch.setattr(grecond, "clear", interrupt)
     assert "1 factor, stopped: interrupted" in run("factorize x.csv --save f.npz", status=130)
     assert gpubmf.load("f.npz").k == 1
+
+
+def files():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def test_ctrl_c_puts_partial_results_beside_good_ones(run, monkeypatch, capsys):
+    line = "factorize x.csv --save f.npz --export roles --report f.html"
+    run(line)
+    before = files()
+
+    def interrupted(X, *_, **__):
+        raise gpubmf.Interrupted(gpubmf.load("f.npz")[:1])
+
+    monkeypatch.setattr(gpubmf, "factorize", interrupted)
+    run(line, status=130)
+    with pytest.raises(SystemExit):
+        main(line.split())
+    said = capsys.readouterr().err
+    assert before.items() < files().items()
+    assert "f.npz is unchanged, and the partial result goes to f.partial-2.npz" in said
+    assert gpubmf.load("f.partial.npz").k == gpubmf.load("roles.partial").k == 1
+    assert Path("f.partial.html").exists()
+
+
+def test_ctrl_c_in_compare_and_rank_keeps_earlier_files(run, monkeypatch):
+    lines = "compare x.csv -m grecond --latex t.tex", "rank x.csv --save r.npz"
+    for line in lines:
+        run(line)
+    before = files()
+
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(grecond, "clear", interrupt)
+    monkeypatch.setattr(ExactCover, "raise_lower", interrupt)
+    for line in lines:
+        run(line, status=130)
+    assert before.items() < files().items()
+    assert set(files()) - set(before) == {Path("t.partial.tex"), Path("r.partial.npz")}
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("compare --report A.csv x.csv", "A.csv exists and is not an HTML page"),
+        ("compare x.csv --latex paper.tex", "not a file of LaTeX tables"),
+        ("factorize x.csv --save data.npz", "not a saved factorization"),
+        ("rank x.csv --save A.csv", "not a saved factorization"),
+        ("factorize x.csv --export .", "not part of an export"),
+        ("factorize x.csv --export A.csv", "A.csv is not a folder"),
+        ("factorize x.csv --save r --report ./r", "--save and --report would both write r"),
+        ("factorize x.csv --save r --export r", "--export and --save would both write r"),
+        ("factorize x.csv --save r/B.csv --export r", "would both write"),
+        ("compare x.csv --latex r --report r", "would both write"),
+        ("factorize x.csv --export r -m svd", "unknown method"),
+        ("factorize x.csv --save locked.npz", "locked.npz: The file is write-protected"),
+    ],
+)
+def test_an_output_destroys_nothing(run, line, message):
+    Path("A.csv").write_bytes(Path("x.csv").read_bytes())
+    Path("paper.tex").write_text("% My paper\n\\documentclass{article}\n")
+    np.savez("data.npz", X=X5)
+    gpubmf.factorize(X5).save("locked.npz")
+    Path("locked.npz").chmod(0o444)
+    before = files()
+    assert message in run(line, status=1)
+    assert (files(), Path("r").exists()) == (before, False)
+
+
+def test_an_output_replaces_its_own_kind(run):
+    Path("empty").touch()
+    for k in 1, 2:
+        run(f"factorize x.csv -k {k} --export out --save out/f.npz --report empty")
+        run(f"compare x.csv -m grecond -k {k} --latex t.tex")
+    assert gpubmf.load("out").k == gpubmf.load("out/f.npz").k == 2
+
+
+def test_assess_goes_on_past_damaged_files(run, capsys):
+    run("factorize x.csv --export runs/roles --save runs/b.npz")
+    Path("runs/a.npz").write_bytes(Path("runs/b.npz").read_bytes()[:200])
+    Path("runs/empty.mat").touch()
+    gpubmf.factorize(np.eye(3)).save("runs/other.npz")
+    with pytest.raises(SystemExit, match="1"):
+        main(["assess", "x.csv", "runs", "gone.npz", "--json"])
+    out, err = capsys.readouterr()
+    result, bad = json.loads(out), ["a.npz", "empty.mat", "other.npz", "gone.npz"]
+    assert [entry["errors"] for entry in result["ranking"]] == [0, 0]
+    assert [Path(entry["factors"]).name for entry in result["failed"]] == bad
+    assert all(name in line for name, line in zip(bad, err.splitlines(), strict=True))
+
+
+def test_reading_flags_are_for_the_data_alone(run):
+    Path("x.dat").write_text("1 2\n1 2 4\n4\n")
+    Path("runs").mkdir()
+    Path("runs/fimi_A.dat").write_text("0\n0 1\n1\n")
+    Path("runs/fimi_B.dat").write_text("1 2\n4\n")
+    run("factorize x.dat --save runs/narrow.npz --export runs/narrow")
+    run("factorize x.dat --columns 6 --save runs/wide.npz --export runs/wide --export-format pairs")
+    ranking = run("assess x.dat runs --columns 6 --factor-format fimi --json")["ranking"]
+    assert [entry["errors"] for entry in ranking] == [0] * 5
+    Path("counts.txt").write_text("0|7|7|0|0|0\n0|7|7|2|7|0\n0|0|0|0|7|0\n")
+    line = "assess counts.txt runs/wide --format dense --threshold 3 --delimiter | --json"
+    assert run(line)["ranking"][0]["errors"] == 0
+
+
+def test_exported_pairs_of_unlabelled_data_can_be_assessed(run):
+    np.save("x.npy", [[0, 0, 0], [1, 1, 0], [1, 1, 1]])
+    run("factorize x.npy --export factors --export-format pairs")
+    assert run("assess x.npy factors --json")["ranking"][0]["errors"] == 0
+
+
+def test_factorize_shows_no_coverage_past_its_k(run):
+    assert run("factorize x.csv -k 2 --json")["c(5)"] is None
+    assert "c(10)" not in run("factorize x.csv -k 2")
+    assert "c(10)" in run("factorize x.csv")

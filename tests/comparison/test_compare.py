@@ -21,7 +21,7 @@ def test_every_kind_of_entry(backend):
     result = gpubmf.compare(backend(X5), entries, k=2)
     names = ["broken", "grecond", "asso k=1", "columns", "greess", "given", "grecond (2)"]
     assert result.methods == names
-    assert [run.assessment and run.assessment.k for run in result] == [None, 2, 1, 2, 4, 4, 2]
+    assert [run.assessment and run.assessment.k for run in result] == [None, 2, 1, 2, 2, 2, 2]
     assert result["broken"].error == "ZeroDivisionError: oops"
     frame = result.to_frame().set_index("method")
     assert frame.loc["grecond", "q"] == gpubmf.assess(X5, gpubmf.factorize(X5, k=2)).q()
@@ -65,3 +65,51 @@ def test_an_interrupt_keeps_the_finished_runs():
     with pytest.raises(gpubmf.Interrupted) as caught:
         gpubmf.compare(X5, ["grecond", impatient, "asso"])
     assert caught.value.partial.methods == ["grecond"]
+
+
+PLANTED = gpubmf.datasets.planted(100, 30, 12, density=0.3).X
+
+
+@pytest.mark.parametrize("limits", [{"k": 5}, {"coverage": 0.7}, {"k": 2, "coverage": 0.7}])
+def test_every_entry_is_held_to_the_limits(limits):
+    whole = gpubmf.factorize(PLANTED)
+    entries = {
+        "run": "grecond",
+        "given": whole,
+        "pair": (whole.A, whole.B),
+        "call": lambda X: whole,
+    }
+    result = gpubmf.compare(PLANTED, entries, **limits)
+    figures = result.to_frame().drop(columns=["method", "seconds", "relative_time"])
+    assert len(figures.drop_duplicates()) == 1
+    assert len({(run.factorization.k, run.factorization.stop_reason) for run in result}) == 1
+
+
+def test_a_coverage_that_was_not_measured_is_not_shown():
+    result = gpubmf.compare(PLANTED, ["grecond", columns], k=5)
+    assert [(r["c(5)"] == r["coverage"], r["c(10)"]) for r in result.records()] == [
+        (True, None)
+    ] * 2
+    assert "c(10)" not in repr(result)
+    assert result.coverage_table().rows[3] == ["data", "10", None, None]
+    ended = gpubmf.compare(X5, ["grecond", "asso"], k=5).records()
+    assert [record["c(10)"] for record in ended] == [record["coverage"] for record in ended]
+
+
+def test_options_are_passed_to_a_function():
+    def mine(X, k=None, tau=0.5):
+        return gpubmf.factorize(X, "asso", k=k, tau=tau)
+
+    entries = gpubmf.sweep(mine, tau=[0.8], k=[2]) | {"plain": (mine, {})}
+    result = gpubmf.compare(PLANTED, entries, k=3)
+    assert result.methods == ["mine tau=0.8 k=2", "plain"]
+    options = [run.factorization.options for run in result]
+    assert [(used["tau"], used["k"]) for used in options] == [(0.8, 2), (0.5, 3)]
+    with pytest.raises(gpubmf.InputError, match=r"mine does not take.*'tao'"):
+        gpubmf.compare(X5, [(mine, {"tao": 1})])
+
+
+def test_factors_come_back_where_the_input_was(cupy):
+    for X, device in (X5, "cuda"), (cupy.asarray(X5), "cpu"), (cupy.asarray(X5), "auto"):
+        for run in gpubmf.compare(X, ["grecond", columns], device=device):
+            assert type(run.factorization.A) is type(X)
