@@ -9,7 +9,7 @@ from gpubmf.algorithms.factorize import lookup
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import Factorization
 
-LIMITS = frozenset({"k", "coverage"})
+_LIMITS = frozenset({"k", "coverage"})
 """The options that every entry takes."""
 
 Runnable = tuple[str | Callable[..., Any], Mapping[str, Any]]
@@ -61,7 +61,7 @@ def labelled(methods: Any) -> dict[str, Any]:
 def _check(method: str | Callable[..., Any], options: Any) -> None:
     if not isinstance(options, Mapping):
         raise InputError(f"the options of {_name(method)} must be a dict, not {options!r}")
-    own = options.keys() - LIMITS
+    own = options.keys() - _LIMITS
     if isinstance(method, str):
         lookup(method, own)
     elif own:

@@ -17,7 +17,7 @@ from gpubmf.bits.convert import as_matrix
 from gpubmf.bits.devices import DEVICES
 from gpubmf.bits.matrix import BitMatrix
 from gpubmf.cluster import run_all
-from gpubmf.comparison.entries import LIMITS, is_runnable, labelled, sweep, with_options
+from gpubmf.comparison.entries import is_runnable, labelled, sweep, with_options
 from gpubmf.comparison.results import Comparison, Run
 from gpubmf.errors import GpubmfError, InputError
 from gpubmf.factors.factorization import Factorization, as_factorization
@@ -148,8 +148,8 @@ def _run(
             raise InputError(f"no factorization was given for {name}")
         if is_runnable(entry):
             method, options = entry
-            limits = limits | dict(options)
-            call = _call(data, method, limits, device)
+            call = _call(data, method, limits, options, device)
+            limits = {name: options.get(name, limit) for name, limit in limits.items()}
             start = time.perf_counter()
             try:
                 entry = call()
@@ -184,11 +184,16 @@ def _held_to(
 
 
 def _call(
-    data: BitMatrix, method: str | Callable[..., Any], options: dict[str, Any], device: str
+    data: BitMatrix,
+    method: str | Callable[..., Any],
+    limits: dict[str, Any],
+    options: Mapping[str, Any],
+    device: str,
 ) -> Callable[[], Any]:
     """The call to time, with all that is not the method's own work done."""
     if callable(method):
-        return functools.partial(method, _for_function(data), **_accepted(method, options))
+        return functools.partial(method, _for_function(data), **_accepted(method, limits, options))
+    options = limits | dict(options)
     _ = data.rows, data.columns
     # A run on a tiny matrix loads the kernels.
     tiny = as_matrix(np.random.default_rng(0).random((12, 8)) < 0.6).beside(data.words)
@@ -209,11 +214,14 @@ def _for_function(data: BitMatrix) -> np.ndarray:
     return cells if data.missing is None else np.ma.masked_array(cells, data.missing.to_array())
 
 
-def _accepted(function: Callable[..., Any], options: dict[str, Any]) -> dict[str, Any]:
-    """The options, without the limits that are not set or that the function does not name."""
-    names = inspect.signature(function).parameters
-    unused = {name for name in LIMITS if options[name] is None or name not in names}
-    return {name: value for name, value in options.items() if name not in unused}
+def _accepted(
+    function: Callable[..., Any], limits: dict[str, Any], options: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The shared limits that the function names, and all of its own options that it can take."""
+    parameters = inspect.signature(function).parameters
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    shared = {name: v for name, v in limits.items() if v is not None and name in parameters}
+    return shared | {name: v for name, v in options.items() if takes_any or name in parameters}
 
 
 def _lower_bound(data: BitMatrix, device: str) -> int:

@@ -19,6 +19,7 @@ from gpubmf.output.matrices import write
 FORMATS = ("dense", "pairs")
 A_FILE, B_FILE, HEADER_FILE = FILES = "A.csv", "B.csv", "gpubmf.json"
 _A_FIELDS, _B_FIELDS = ("row", "factor"), ("factor", "column")
+_PLAIN_TYPES = (str, int, float)
 
 
 def export(
@@ -48,7 +49,7 @@ def _as_written(labels: Labels, size: int) -> tuple[float | str, ...]:
     """What stands for each line in a CSV file: its label as a number or text, or its position."""
     if labels is None:
         return tuple(range(size))
-    return tuple(label if isinstance(label, int | float) else str(label) for label in labels)
+    return tuple(label if isinstance(label, _PLAIN_TYPES) else str(label) for label in labels)
 
 
 def _require_ids(axis: str, labels: Sequence[float | str]) -> None:

@@ -21,7 +21,7 @@ from gpubmf.bits.words import members
 from gpubmf.errors import InputError
 from gpubmf.factors import export, storage
 from gpubmf.factors.matching import fit_together
-from gpubmf.factors.objective import Objective
+from gpubmf.factors.objective import PLAIN, Objective
 from gpubmf.factors.space import RULES
 from gpubmf.output.tables import Table, excerpt
 
@@ -75,7 +75,7 @@ class Factorization:
     options: Mapping[str, Any] = field(default_factory=dict)
     stop_reason: str | None = None
     rule: str = "regress"
-    objective: Objective = field(default_factory=Objective)
+    objective: Objective = PLAIN
 
     __iter__ = None
 

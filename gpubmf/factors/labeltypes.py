@@ -33,7 +33,7 @@ def _encode(label: Hashable) -> Json:
     if label is None or isinstance(label, str | int | float):
         return label
     if isinstance(label, tuple):
-        return [part if type(part) is str else _encode(part) for part in label]
+        return [part if type(part) in (str, int) else _encode(part) for part in label]
     if isinstance(label, np.datetime64 | np.timedelta64):
         return {type(label).__name__: [int(label.view(np.int64)), np.datetime_data(label.dtype)]}
     if isinstance(label, np.longdouble):

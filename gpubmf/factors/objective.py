@@ -1,10 +1,18 @@
 """What a fit minimised, and under which limits."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from gpubmf import checks
+
+_WEIGHTS = {"w_plus": "w_plus", "w_minus": "w_minus"}
+_OPTIONS = {
+    "asso": _WEIGHTS,
+    "grecond+": {"w": "w_minus"},
+    "search": _WEIGHTS | {"overcover": "overcover", "min_rows": "min_rows"},
+}
+"""For each method that has weights or limits, the field that each of those options sets."""
 
 
 @dataclass(frozen=True)
@@ -41,11 +49,13 @@ class Objective:
 
     @classmethod
     def of(cls, method: str | None, options: Mapping[str, Any]) -> "Objective":
-        """The weights and limits among the options of a method."""
-        if method == "grecond+" and "w" in options:
-            return cls(w_minus=options["w"])
-        given = {part.name: options.get(part.name) for part in fields(cls)}
-        return cls(**{name: value for name, value in given.items() if value is not None})
+        """The weights and limits among the options of a built-in method.
+
+        Users' own methods may mean something else by the same names.
+        """
+        names = _OPTIONS.get(method or "", {})
+        given = {names[option]: value for option, value in options.items() if option in names}
+        return cls(**given) if given else PLAIN
 
     @property
     def worth(self) -> tuple[int, int]:
@@ -58,3 +68,7 @@ class Objective:
         """How many uncovered ones cost as much as one covered zero."""
         reward, penalty = self.worth
         return penalty / reward
+
+
+PLAIN = Objective()
+"""Every wrong cell costs the same, and there are no limits."""

@@ -101,10 +101,11 @@ def test_options_are_passed_to_a_function():
         return gpubmf.factorize(X, "asso", k=k, tau=tau)
 
     entries = gpubmf.sweep(mine, tau=[0.8], k=[2]) | {"plain": (mine, {})}
+    entries["any"] = lambda X, **options: mine(X, **options), {"k": 1}
     result = gpubmf.compare(PLANTED, entries, k=3)
-    assert result.methods == ["mine tau=0.8 k=2", "plain"]
+    assert result.methods == ["mine tau=0.8 k=2", "plain", "any"]
     options = [run.factorization.options for run in result]
-    assert [(used["tau"], used["k"]) for used in options] == [(0.8, 2), (0.5, 3)]
+    assert [(used["tau"], used["k"]) for used in options] == [(0.8, 2), (0.5, 3), (0.5, 1)]
     with pytest.raises(gpubmf.InputError, match=r"mine does not take.*'tao'"):
         gpubmf.compare(X5, [(mine, {"tao": 1})])
 

@@ -99,3 +99,7 @@ def test_labelled_codes_are_matched_by_name():
             np.testing.assert_array_equal(found.inverse_transform(form), found.A @ found.B)
     with pytest.raises(gpubmf.InputError, match="'boss' has no match"):
         named.inverse_transform(A.rename(columns={"admin": "boss"}))
+
+
+def test_another_methods_options_are_not_taken_for_weights():
+    assert gpubmf.Objective.of("mine", {"w": 3, "min_rows": 0}) == gpubmf.Objective()
