@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gpubmf.bits import settings
+from gpubmf.bits.cpu.threads import result_of
 from gpubmf.bits.matrix import BitMatrix
 
 Task = tuple[Any, ...]
@@ -36,9 +37,9 @@ def run_all(
         for task in tasks:
             running.append(client.submit(_on_worker, name, options, _Opaque(task), pure=False))
             if len(running) > ahead:
-                yield running.popleft().result()
+                yield result_of(running.popleft())
         while running:
-            yield running.popleft().result()
+            yield result_of(running.popleft())
     finally:
         client.cancel(list(running))
         client.unregister_worker_plugin(name)

@@ -3,7 +3,7 @@
 import multiprocessing
 import signal
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 import joblib
 import pytest
@@ -56,17 +56,47 @@ def test_slices_cover_the_range_within_the_thread_limit(limit):
     assert len({thread for _, thread in done}) <= limit
 
 
-def test_ctrl_c_is_seen_between_slices():
+@pytest.fixture
+def ctrl_c():
+    """A background job starts with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: signal.raise_signal(signal.SIGINT)
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_is_seen_between_slices(ctrl_c):
     done = []
 
     def work(start, stop):
         done.append(start)
         if len(done) == 3:
-            signal.raise_signal(signal.SIGINT)
+            ctrl_c()
 
     with gpubmf.options(threads=1), pytest.raises(KeyboardInterrupt):
         threads.spread(work, 1000, 1e10)
     assert len(done) == 3
+
+
+def test_a_result_is_awaited_in_spells(monkeypatch):
+    """On Windows, a wait without a timeout cannot be interrupted."""
+    future, timeouts = Future(), []
+
+    def wait(condition, timeout=None):
+        timeouts.append(timeout)
+        if len(timeouts) == 3:
+            future.set_result(7)
+
+    monkeypatch.setattr(threading.Condition, "wait", wait)
+    assert threads.result_of(future) == 7
+    assert len(timeouts) == 3
+    assert all(timeout < 1 for timeout in timeouts)
+
+
+def test_a_timeout_inside_the_task_is_its_result():
+    future = Future()
+    threading.Timer(0.01, future.set_exception, [TimeoutError("the task's own")]).start()
+    with pytest.raises(TimeoutError, match="own"):
+        threads.result_of(future)
 
 
 @pytest.mark.parametrize("method", METHODS)

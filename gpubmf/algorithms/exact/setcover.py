@@ -10,6 +10,7 @@ import numpy as np
 from gpubmf.algorithms.concepts import all_intents
 from gpubmf.algorithms.context import Context
 from gpubmf.algorithms.exact.reduction import Reduced
+from gpubmf.bits.cpu.threads import result_of
 from gpubmf.bits.devices import to_host
 from gpubmf.bits.primitives import transpose, unpack
 from gpubmf.bits.words import blocks, take
@@ -71,4 +72,4 @@ def _interruptible(function: Any, *args: Any, **kwargs: Any) -> Any:
             outcome.set_exception(error)
 
     threading.Thread(target=call, daemon=True).start()
-    return outcome.result()
+    return result_of(outcome)

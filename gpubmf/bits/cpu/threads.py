@@ -1,20 +1,25 @@
 """One thread pool that runs short slices of a serial kernel."""
 
+import contextlib
 import contextvars
 import functools
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 from gpubmf.bits import host, settings
 
 _WORTH_A_THREAD_NS = 150_000
 _SLICE_NS = 20_000_000
+_WAIT_SECONDS = 0.1
+
+Result = TypeVar("Result")
 
 
 @functools.cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="gpubmf")
+    return ThreadPoolExecutor(host.cores(), thread_name_prefix="gpubmf")
 
 
 if hasattr(os, "register_at_fork"):
@@ -53,4 +58,15 @@ def spread(work: Callable[[int, int], object], total: int, nanoseconds: float) -
         todo.clear()
         for helper in helpers:
             if not helper.cancel():
-                helper.result()
+                result_of(helper)
+
+
+def result_of(future: Future[Result]) -> Result:
+    """Wait for a future, of a thread or of Dask, in short spells.
+
+    On Windows, Ctrl-C is not seen until a wait has ended.
+    """
+    while not future.done():
+        with contextlib.suppress(TimeoutError):
+            future.exception(_WAIT_SECONDS)
+    return future.result()
