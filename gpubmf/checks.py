@@ -6,13 +6,28 @@ from fractions import Fraction
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from gpubmf.errors import InputError
 
 MAX_WEIGHT = 10**6
 
 
+def scalar(value: Any) -> Any:
+    """The number in an array without axes, such as a sum on the GPU. All else passes unchanged."""
+    is_array = hasattr(value, "item") and not isinstance(value, np.generic)
+    if not is_array or getattr(value, "shape", None) != ():
+        return value
+    if isinstance(value, np.ndarray):
+        return value[()]
+    # As a NumPy scalar, a float32 still stands for 0.1, and not for 0.10000000149.
+    dtype = getattr(value, "dtype", None)
+    return dtype.type(value.item()) if isinstance(dtype, np.dtype) else value.item()
+
+
 def one_of(name: str, value: Any, valid: Collection[str]) -> str:
     """Return `value` if it is among `valid`."""
+    value = scalar(value)
     if not isinstance(value, str) or value not in valid:
         raise InputError(f"unknown {name} {value!r}; valid are: {', '.join(valid)}")
     return value
@@ -20,13 +35,15 @@ def one_of(name: str, value: Any, valid: Collection[str]) -> str:
 
 def flag(name: str, value: Any) -> bool:
     """Return `value` as a bool. Text is refused, since "false" would count as true."""
-    if value not in (True, False):
+    value = scalar(value)
+    if not isinstance(value, Real | np.bool) or value not in (True, False):
         raise InputError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
 
 def whole(name: str, value: Any, least: int = 0) -> int:
     """Return `value` as an int of at least `least`."""
+    value = scalar(value)
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}")
     return int(value)
@@ -34,6 +51,7 @@ def whole(name: str, value: Any, least: int = 0) -> int:
 
 def exact(name: str, value: Any) -> Fraction:
     """Return the fraction that a number stands for: 0.8 is 4/5, and 1/3 is a third."""
+    value = scalar(value)
     if isinstance(value, Fraction):
         return value
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):

@@ -1,21 +1,23 @@
-"""Arrays, sparse matrices and frames as a BitMatrix. Input is checked here, once."""
+"""The door for users' matrices: each kind of input goes to the code that packs it."""
 
 import sys
+from collections.abc import Sequence
+from numbers import Number
 from os import PathLike
 from typing import Any, NoReturn
 
-import array_api_compat
 import numpy as np
+from array_api_compat import is_array_api_obj
 
 from gpubmf import checks
-from gpubmf.bits.devices import Array, adopt, namespace, require_memory, to_host
-from gpubmf.bits.matrix import BitMatrix, empty_rows, match_rows, set_cells
-from gpubmf.bits.primitives import pack
-from gpubmf.bits.words import blank, blocks, n_words
+from gpubmf.bits.dense import from_dense
+from gpubmf.bits.devices import Array, adopt, beside, namespace
+from gpubmf.bits.frames import from_pandas, from_polars
+from gpubmf.bits.matrix import BitMatrix, assemble_rows, match_rows
+from gpubmf.bits.sparse import from_sparse
+from gpubmf.bits.values import Locate, in_place, refuse_categories, require_two_axes
+from gpubmf.bits.words import blocks
 from gpubmf.errors import InputError
-
-_HOST_BLOCK = 1 << 18  # Cells whose comparisons stay in the processor's cache.
-_DEVICE_BLOCK = 1 << 26
 
 
 def as_matrix(data: Any, *, threshold: float | None = None, missing: Any = None) -> BitMatrix:
@@ -23,10 +25,11 @@ def as_matrix(data: Any, *, threshold: float | None = None, missing: Any = None)
 
     Parameters
     ----------
-    data : (n, m) array, nested list, sparse matrix, frame or BitMatrix
+    data : (n, m) array, nested list, sparse matrix, frame, AnnData or BitMatrix
         NumPy, CuPy, PyTorch and JAX arrays, SciPy and cupyx sparse matrices, and pandas and Polars
         frames, of any numeric type, holding 0 and 1. NaN, ``pandas.NA`` and masked entries are
-        unknown cells. Frames keep their labels.
+        unknown cells. Frames keep their labels. An AnnData, in memory or backed, gives its ``X``
+        with ``obs_names`` and ``var_names``. For lists of item names, see `BitMatrix.from_items`.
     threshold : float, optional
         Admit any numbers: those above `threshold` become 1, the others 0.
     missing : (n, m) Boolean matrix, optional
@@ -41,24 +44,7 @@ def as_matrix(data: Any, *, threshold: float | None = None, missing: Any = None)
     if threshold is not None:
         checks.exact("threshold", threshold)
         threshold = float(threshold)
-    if isinstance(data, BitMatrix):
-        if threshold is not None and not 0 <= threshold < 1:
-            raise InputError(f"the matrix is Boolean already; threshold={threshold} cannot apply")
-        matrix = data
-    elif isinstance(data, np.ndarray):
-        matrix = _from_dense(data, threshold)
-    elif _is(data, "scipy.sparse", "sparray", "spmatrix"):
-        matrix = _from_sparse(data, threshold)
-    elif _is(data, "cupyx.scipy.sparse", "spmatrix"):
-        matrix = _from_sparse(data.get(), threshold).beside(data.data)
-    elif _is(data, "pandas", "DataFrame"):
-        matrix = _from_pandas(data, threshold)
-    elif _is(data, "polars", "DataFrame"):
-        matrix = _from_polars(data, threshold)
-    elif isinstance(data, str | PathLike):
-        raise InputError(f"expected a matrix, not a path; use gpubmf.read({str(data)!r})")
-    else:
-        matrix = _from_dense(_as_array(data), threshold)
+    matrix = _pack(data, threshold)
     return matrix if missing is None else _hide(matrix, missing)
 
 
@@ -75,15 +61,109 @@ def _is(data: Any, module: str, *classes: str) -> bool:
     return any(isinstance(data, getattr(library, name, ())) for name in classes)
 
 
+def _pack(data: Any, threshold: float | None, locate: Locate = in_place) -> BitMatrix:
+    if isinstance(data, BitMatrix):
+        if threshold is not None and not 0 <= threshold < 1:
+            raise InputError(f"the matrix is Boolean already; threshold={threshold} cannot apply")
+        return data
+    if isinstance(data, np.ndarray):
+        return from_dense(data, threshold, locate)
+    if _is(data, "scipy.sparse", "sparray", "spmatrix"):
+        return from_sparse(data, threshold, locate)
+    if _is(data, "cupyx.scipy.sparse", "sparray", "spmatrix"):
+        return from_sparse(data.get(), threshold).beside(data.data)
+    if _is(data, "pandas", "DataFrame"):
+        return from_pandas(data, threshold)
+    if _is(data, "polars", "DataFrame"):
+        return from_polars(data, threshold)
+    if hasattr(data, "obs_names") and hasattr(data, "var_names"):
+        return _from_anndata(data, threshold)
+    if isinstance(data, list | tuple):
+        return _pack(_stack(data), threshold)
+    return from_dense(_as_array(data), threshold)
+
+
 def _as_array(data: Any) -> Array:
+    """An array of another library. NumPy would walk any other sequence, perhaps without end."""
+    if isinstance(data, str | PathLike):
+        raise InputError(f"expected a matrix, not a path; use gpubmf.read({str(data)!r})")
     if _is(data, "dask.array", "Array"):
         raise InputError("only assess takes a Dask array; call .compute() on it first")
-    if array_api_compat.is_array_api_obj(data):
+    if is_array_api_obj(data):
         return adopt(data)
-    try:
+    if hasattr(data, "__array__") and hasattr(data, "shape"):
+        require_two_axes(tuple(data.shape))
         return np.asarray(data)
+    raise InputError(
+        "expected a matrix with two axes (an array, nested list, sparse matrix, frame or AnnData), "
+        f"not an object of the type {type(data).__name__}"
+    )
+
+
+def _stack(rows: Sequence[Any]) -> Array:
+    """A list of rows as one array or frame that has their masks, labels and device."""
+    samples = {type(row): row for row in rows}.values()
+    for row in samples:
+        _require_row(row)
+    if rows and all(_is(row, "pandas", "Series") for row in samples):
+        return sys.modules["pandas"].DataFrame(list(rows))
+    foreign = [adopt(r) for r in samples if is_array_api_obj(r) and not _is_numpy(r)]
+    try:
+        if any(isinstance(row, np.ma.MaskedArray) for row in samples):
+            return np.ma.stack(rows)
+        if foreign:
+            arrays = (adopt(row) if is_array_api_obj(row) else np.asarray(row) for row in rows)
+            return namespace(foreign[0]).stack([beside(row, foreign[0]) for row in arrays])
+        return np.asarray(rows)
     except ValueError:
-        raise InputError("the rows of the matrix differ in length") from None
+        _refuse_rows("differ in length")
+    except TypeError as error:
+        raise InputError(f"the rows of the matrix do not make an array: {error}") from None
+
+
+def _is_numpy(array: object) -> bool:
+    return isinstance(array, np.ndarray | np.generic)
+
+
+def _require_row(row: object) -> None:
+    """Numbers pass too, so that a flat list is refused for its shape."""
+    if isinstance(row, str):
+        refuse_categories("the list holds text")
+    is_array = is_array_api_obj(row) or (
+        hasattr(row, "__array__") and not hasattr(row, "obs_names")
+    )
+    if not is_array and not isinstance(row, list | tuple | range | Number):
+        _refuse_rows(f"are of the type {type(row).__name__}, not lists or arrays")
+
+
+def _refuse_rows(fault: str) -> NoReturn:
+    raise InputError(
+        f"the rows of the matrix {fault}; if they list items, use gpubmf.BitMatrix.from_items"
+    ) from None
+
+
+def _from_anndata(data: Any, threshold: float | None) -> BitMatrix:
+    cells = data.X
+    if cells is None:
+        raise InputError("the AnnData has no X; pass data.to_df(layer) or data.layers[layer]")
+    is_on_disk = getattr(data, "isbacked", False)
+    matrix = _from_disk(cells, threshold) if is_on_disk else _pack(cells, threshold)
+    return matrix.replace(row_labels=data.obs_names, column_labels=data.var_names)
+
+
+def _from_disk(cells: Any, threshold: float | None) -> BitMatrix:
+    """Read a dense or sparse data set in slices, along the axis by which it is stored."""
+    n, m = require_two_axes(cells.shape)
+
+    def rows(some: slice) -> BitMatrix:
+        return _pack(cells[some], threshold, lambda i, j: (some.start + i, j))
+
+    def columns(some: slice) -> BitMatrix:
+        return _pack(cells[:, some], threshold, lambda i, j: (i, some.start + j)).T
+
+    if getattr(cells, "format", None) == "csc":
+        return assemble_rows((m, n), ((some, columns(some)) for some in blocks(m, n))).T
+    return assemble_rows((n, m), ((some, rows(some)) for some in blocks(n, m)))
 
 
 def _hide(matrix: BitMatrix, missing: Any) -> BitMatrix:
@@ -94,186 +174,7 @@ def _hide(matrix: BitMatrix, missing: Any) -> BitMatrix:
     hidden = match_rows(mask.T, matrix.column_labels, "column").T.beside(matrix.words).rows
     if matrix.missing is not None:
         hidden = hidden | matrix.missing.rows
-    unknown = _unknown(matrix.shape, hidden)
+    elif not namespace(hidden).any(hidden != 0):
+        return matrix
+    unknown = BitMatrix(matrix.shape, rows=hidden)
     return matrix.replace(rows=matrix.rows & ~hidden, columns=None, missing=unknown)
-
-
-def _unknown(shape: tuple[int, int], rows: Array | None) -> BitMatrix | None:
-    if rows is None or not namespace(rows).any(rows != 0):
-        return None
-    return BitMatrix(shape, rows=rows)
-
-
-def _refuse(value: Any, row: int, column: int) -> NoReturn:
-    raise InputError(
-        f"the value {value!s} at row {row}, column {column} (counted from 0) is neither 0 nor 1; "
-        "pass threshold= to count the values above it as 1"
-    )
-
-
-def _refuse_categories(what: str) -> NoReturn:
-    raise InputError(f"{what}, not 0 and 1; turn categories into columns with gpubmf.one_hot")
-
-
-def _classify(values: Array, threshold: float | None) -> tuple[Array, Array | None, Array | None]:
-    """The ones among `values`; the unknown values, if any; and the invalid ones, if any."""
-    xp = namespace(values)
-    if values.dtype == xp.bool:
-        if threshold is None:
-            return values, None, None
-        values = xp.astype(values, xp.uint8)
-    is_float = xp.isdtype(values.dtype, "real floating")
-    if threshold is None:
-        ones = values == 1
-        if xp.all(valid := ones | (values == 0)):
-            return ones, None, None
-    elif is_float:
-        ones = values > threshold
-    else:
-        ones = xp.astype(values, xp.float64) > threshold
-    unknown = xp.isnan(values) if is_float else xp.zeros_like(ones)
-    invalid = None if threshold is not None or xp.all(valid | unknown) else ~(valid | unknown)
-    return ones, unknown if xp.any(unknown) else None, invalid
-
-
-def _numeric(values: np.ndarray) -> np.ndarray:
-    """A plain NumPy array of numbers, with NaN for masked entries, None and ``pandas.NA``."""
-    if isinstance(values, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(values), np.float32("nan"), _numeric(values.data))
-    if values.dtype.kind in "biuf":
-        return np.asarray(values)
-    if values.dtype.kind == "O":
-        import pandas as pd
-
-        absent = pd.isna(values)
-        numbers = ("boolean", "integer", "floating", "mixed-integer-float", "decimal", "empty")
-        present = values[~absent]
-        if pd.api.types.infer_dtype(present) in numbers or all(v in (0, 1) for v in present):
-            return np.where(absent, np.nan, values).astype(np.float64)
-    _refuse_categories(f"the matrix holds values of the type {values.dtype}")
-
-
-def _from_dense(data: Array, threshold: float | None, left: int = 0) -> BitMatrix:
-    """`left` is the position of the first column in the caller's matrix."""
-    if data.ndim != 2:
-        raise InputError(f"a matrix has two axes, and this input has the shape {data.shape}")
-    (n, m), on_host = data.shape, isinstance(data, np.ndarray)
-    if type(data) is np.ndarray and data.dtype == bool and threshold is None:
-        require_memory(8 * n * n_words(m), f"a {n:,} x {m:,} matrix, at one bit a cell,")
-        if data.flags.f_contiguous and not data.flags.c_contiguous:
-            return BitMatrix((n, m), columns=pack(data.T))
-        return BitMatrix((n, m), rows=pack(data))
-    flipped = on_host and abs(data.strides[0]) < abs(data.strides[1]) and min(n, m) > 1
-    if flipped:
-        data, n, m = data.T, m, n
-    rows = empty_rows((n, m)) if on_host else blank((n, n_words(m)), data)
-    hidden = None
-    for some in blocks(n, m, _HOST_BLOCK if on_host else _DEVICE_BLOCK):
-        values = _numeric(data[some]) if on_host else data[some, :]
-        ones, unknown, invalid = _classify(values, threshold)
-        if invalid is not None:
-            i, j = map(int, np.argwhere(to_host(invalid))[0])
-            row, column = (j, some.start + i) if flipped else (some.start + i, j)
-            _refuse(to_host(values)[i, j], row, left + column)
-        rows[some, :] = pack(ones)
-        if unknown is not None:
-            hidden = blank(rows.shape, rows) if hidden is None else hidden
-            hidden[some, :] = pack(unknown)
-    matrix = BitMatrix((n, m), rows=rows, missing=_unknown((n, m), hidden))
-    return matrix.T if flipped else matrix
-
-
-def _sparse_blocks(data: Any) -> Any:
-    """Yield the stored entries of a SciPy matrix as (rows, columns, values), a block at a time."""
-    if data.format in ("csr", "csc"):
-        for some in blocks(int(data.indptr[-1]), budget=1 << 20):
-            first, last = np.searchsorted(data.indptr, [some.start, some.stop - 1], "right") - 1
-            edges = np.clip(data.indptr[first : last + 2], some.start, some.stop)
-            both = np.repeat(np.arange(first, last + 1), np.diff(edges)), data.indices[some]
-            yield *(both if data.format == "csr" else both[::-1]), data.data[some]
-    else:
-        entries = data.tocoo()
-        for some in blocks(entries.nnz, budget=1 << 20):
-            yield entries.row[some], entries.col[some], entries.data[some]
-
-
-def _from_sparse(data: Any, threshold: float | None) -> BitMatrix:
-    if data.ndim != 2:
-        raise InputError(f"a matrix has two axes, and this input has the shape {data.shape}")
-    shape = int(data.shape[0]), int(data.shape[1])
-    rows, hidden = empty_rows(shape), None
-    if threshold is not None:
-        if threshold < 0:
-            raise InputError("a negative threshold would turn a sparse matrix's zeros into ones")
-        if not getattr(data, "has_canonical_format", True):  # Repeated counts add up.
-            data = data.astype(np.float64, copy=True)
-            data.sum_duplicates()
-    for i, j, values in _sparse_blocks(data):
-        ones, unknown, invalid = _classify(_numeric(values), threshold)
-        if invalid is not None:
-            _refuse(*(entries[invalid.argmax()] for entries in (values, i, j)))
-        set_cells(rows, i[ones], j[ones])
-        if unknown is not None:
-            hidden = empty_rows(shape) if hidden is None else hidden
-            set_cells(hidden, i[unknown], j[unknown])
-    if hidden is not None:
-        rows &= ~hidden
-    return BitMatrix(shape, rows=rows, missing=_unknown(shape, hidden))
-
-
-def _from_column_blocks(shape: tuple[int, int], block: Any, threshold: float | None) -> BitMatrix:
-    """Pack the dense arrays that ``block(columns)`` gives for slices of the columns."""
-    columns, hidden = empty_rows(shape[::-1]), None
-    for some in blocks(shape[1], shape[0]):
-        part = _from_dense(block(some), threshold, left=some.start)
-        columns[some] = part.columns
-        if part.missing is not None:
-            hidden = empty_rows(shape[::-1]) if hidden is None else hidden
-            hidden[some] = part.missing.columns
-    missing = None if hidden is None else BitMatrix(shape, columns=hidden)
-    return BitMatrix(shape, columns=columns, missing=missing)
-
-
-def _from_pandas(frame: Any, threshold: float | None) -> BitMatrix:
-    import pandas as pd
-
-    kinds = set(frame.dtypes)
-    for kind in kinds:
-        if not pd.api.types.is_numeric_dtype(kind):
-            for name, column in frame.loc[:, (frame.dtypes == kind).to_numpy()].items():
-                if not column.dropna().isin([0, 1]).all():
-                    _refuse_categories(f"the column {name!r} holds text or categories")
-
-    def block(some: slice) -> np.ndarray:
-        part = frame.iloc[:, some]
-        if len(kinds) == 1 and isinstance(next(iter(kinds)), np.dtype):
-            return part.to_numpy()
-        if np.dtype(object) in kinds:
-            return part.to_numpy(dtype=object)
-        return part.to_numpy(dtype=np.float64, na_value=np.nan)
-
-    def labels(index: Any) -> Any:
-        return range(len(index)) if index.equals(pd.RangeIndex(len(index))) else index
-
-    return _from_column_blocks(frame.shape, block, threshold).replace(
-        row_labels=labels(frame.index), column_labels=labels(frame.columns)
-    )
-
-
-def _from_polars(frame: Any, threshold: float | None) -> BitMatrix:
-    """Polars has no index, so a first column of distinct strings holds the row labels."""
-    import polars as pl
-
-    row_labels = None
-    if frame.width > 1 and frame.dtypes[0] == pl.String and frame[:, 0].is_unique().all():
-        row_labels, frame = frame[:, 0].to_list(), frame[:, 1:]
-    for name, kind in frame.schema.items():
-        if not (kind.is_numeric() or kind in (pl.Boolean, pl.Null)):
-            _refuse_categories(f"the column {name!r} holds text or categories")
-
-    def block(some: slice) -> np.ndarray:
-        return frame[:, some].cast(pl.Float64).to_numpy()
-
-    return _from_column_blocks(frame.shape, block, threshold).replace(
-        row_labels=row_labels, column_labels=frame.columns
-    )

@@ -1,6 +1,7 @@
 """The names of rows and columns."""
 
 import operator
+import re
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeAlias
 
@@ -9,6 +10,9 @@ import numpy as np
 from gpubmf.errors import InputError
 
 Labels: TypeAlias = Sequence[Hashable] | None
+"""``range(n)`` is a frame's default index: numbers that may be names, or mere positions."""
+
+_WHOLE_NUMBER = re.compile(r"-?\d+(\.0)?")
 
 
 def as_labels(labels: Iterable[Hashable] | None, size: int, axis: str) -> Labels:
@@ -16,10 +20,19 @@ def as_labels(labels: Iterable[Hashable] | None, size: int, axis: str) -> Labels
     if labels is None:
         return None
     if not isinstance(labels, range | tuple):
-        labels = tuple(labels.tolist() if hasattr(labels, "tolist") else labels)
+        labels = _plain(labels)
     if len(labels) != size:
         raise InputError(f"there are {len(labels)} {axis} labels for {size} {axis}s")
     return labels
+
+
+def _plain(labels: Iterable[Hashable]) -> Sequence[Hashable]:
+    """Only pandas' own RangeIndex is a default index. Numbers that a user chose are names."""
+    if hasattr(labels, "start") and hasattr(labels, "stop") and hasattr(labels, "step"):
+        numbers = range(labels.start, labels.stop, labels.step)
+        if is_default(numbers):
+            return range(len(numbers))
+    return tuple(labels.tolist() if hasattr(labels, "tolist") else labels)
 
 
 def named(positions: np.ndarray, labels: Labels) -> tuple[Hashable, ...]:
@@ -50,19 +63,22 @@ def positions_of(wanted: Sequence[Hashable], labels: Labels, axis: str) -> np.nd
 def order_for(own: Labels, wanted: Labels, axis: str, fill: bool) -> np.ndarray | None:
     """Where each of `wanted` stands in `own`, or None if lines match by position.
 
-    With `fill`, a label that `own` lacks gets -1. A frame's default index counts as labels only
-    against the same numbers in another order.
+    Labels match by name. With `fill`, one that `own` lacks gets -1. Lines match by position if a
+    side has no labels, or if a mere count meets names that are no numbers. A default index against
+    other numbers could be meant either way, and is refused.
     """
     if own is None or wanted is None or own is wanted or own == wanted:
         return None
-    if (isinstance(own, range) or isinstance(wanted, range)) and set(own) != set(wanted):
-        return None
-    if len(own) == len(wanted) and all(map(operator.eq, map(str, own), map(str, wanted))):
-        return None
+    has_default = is_default(own) or is_default(wanted)
+    if len(own) == len(wanted):
+        if _read_alike(own, wanted) or _have_no_names_to_match(own, wanted, axis):
+            return None
+        if has_default:
+            raise _ambiguity(wanted if is_default(own) else own, axis)
+    elif has_default:
+        return None  # The caller reports the shapes.
     strangers = positions_of(own, wanted, axis) < 0
     if strangers.any():
-        if len(own) == len(wanted) and _were_made_up(own, strangers, axis):
-            return None
         raise InputError(f"the {axis} {own[int(strangers.argmax())]!r} has no match by name")
     positions = positions_of(wanted, own, axis)
     if not fill and (positions < 0).any():
@@ -70,10 +86,39 @@ def order_for(own: Labels, wanted: Labels, axis: str, fill: bool) -> np.ndarray 
     return positions
 
 
-def _were_made_up(labels: Sequence[Hashable], strangers: np.ndarray, axis: str) -> bool:
-    """Whether labels that do not match are just what a tool wrote for want of any."""
+def is_default(labels: Labels) -> bool:
+    """Whether `labels` are a frame's default index."""
+    return isinstance(labels, range) and labels == range(len(labels))
 
-    def count_from(first: int) -> bool:
-        return all(label == str(number) for number, label in enumerate(labels, first))
 
-    return count_from(0) or bool(strangers.all() and (axis == "factor" or count_from(1)))
+def is_written_count(labels: Sequence[Hashable], first: int) -> bool:
+    """Whether `labels` count from `first` as text, which a file holds for want of names."""
+    return all(label == str(number) for number, label in enumerate(labels, first))
+
+
+def _read_alike(own: Sequence[Hashable], wanted: Sequence[Hashable]) -> bool:
+    return all(map(operator.eq, map(str, own), map(str, wanted)))
+
+
+def _have_no_names_to_match(own: Sequence[Hashable], wanted: Sequence[Hashable], axis: str) -> bool:
+    """Whether one side only counts its lines, and no label of the other could be such a number."""
+    only_counts = is_default(own) or is_written_count(own, 0) or is_written_count(own, 1)
+    if only_counts and not _has_numbers(wanted):
+        return True
+    if is_default(wanted) and not _has_numbers(own):
+        return True
+    # Each tool makes up its own names for factors.
+    return axis == "factor" and set(map(str, own)).isdisjoint(map(str, wanted))
+
+
+def _has_numbers(labels: Sequence[Hashable]) -> bool:
+    return any(_WHOLE_NUMBER.fullmatch(str(label)) for label in labels)
+
+
+def _ambiguity(numbers: Sequence[Hashable], axis: str) -> InputError:
+    at = next(at for at, label in enumerate(numbers) if str(label) != str(at))
+    return InputError(
+        f"one side numbers its {axis}s 0, 1, 2, ... by default, and the other has the label "
+        f"{numbers[at]!r} at position {at}; to match them by position, pass a plain array "
+        "(.to_numpy()), and to match them by name, give both the same labels with .reindex()"
+    )

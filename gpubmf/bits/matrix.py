@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from gpubmf.bits import primitives
 from gpubmf.bits.devices import Array, beside, namespace, place, require_memory, to_host
+from gpubmf.bits.items import number_items
 from gpubmf.bits.labels import Labels, as_labels, named, order_for, positions_of
 from gpubmf.bits.words import WORD, blank, blocks, coordinates, full, n_words, take
 from gpubmf.errors import InputError
@@ -63,6 +64,29 @@ class BitMatrix:
         rows = empty_rows(shape)
         set_cells(rows, i, j)
         return cls(shape, rows=rows)
+
+    @classmethod
+    def from_items(
+        cls, rows: Iterable[Iterable[Hashable]] | Mapping[Hashable, Iterable[Hashable]]
+    ) -> BitMatrix:
+        """The matrix of rows that list their items, with a labelled column for each item.
+
+        Columns come in the order of first appearance. The keys of a dict, or the index of a pandas
+        Series, label the rows.
+
+        Examples
+        --------
+        >>> import gpubmf
+        >>> X = gpubmf.BitMatrix.from_items([["tea", "milk"], ["milk"]])
+        >>> X.column_labels, X.to_array().astype(int).tolist()
+        (('tea', 'milk'), [[1, 1], [0, 1]])
+        """
+        if not isinstance(rows, Iterable) or hasattr(rows, "columns"):
+            raise InputError(f"expected a list of items for each row, not a {type(rows).__name__}")
+        row_labels = rows.keys() if hasattr(rows, "keys") else None
+        items = number_items(rows.values() if isinstance(rows, Mapping) else rows)
+        matrix = cls.from_coordinates(items.shape, items.rows, items.columns)
+        return matrix.replace(row_labels=row_labels, column_labels=items.names)
 
     @classmethod
     def from_octets(cls, octets: np.ndarray, width: int) -> BitMatrix:
@@ -211,9 +235,28 @@ def match_rows(matrix: BitMatrix, wanted: Labels, axis: str, *, fill: bool = Fal
 
 def empty_rows(shape: tuple[int, int]) -> np.ndarray:
     """Packed rows of zeros on the host, or a refusal if they cannot fit."""
+    require_room(shape)
+    return np.zeros((shape[0], n_words(shape[1])), dtype=np.uint64)
+
+
+def require_room(shape: tuple[int, int], anchor: Array = None) -> None:
+    """Refuse a matrix whose packed rows do not fit on the device of `anchor`."""
     n, m = shape
-    require_memory(8 * n * n_words(m), f"a {n:,} x {m:,} matrix, at one bit a cell,")
-    return np.zeros((n, n_words(m)), dtype=np.uint64)
+    require_memory(8 * n * n_words(m), f"a {n:,} x {m:,} matrix, at one bit a cell,", anchor)
+
+
+def assemble_rows(
+    shape: tuple[int, int], parts: Iterable[tuple[slice | np.ndarray, BitMatrix]]
+) -> BitMatrix:
+    """One host matrix from parts, each with the rows at which it goes."""
+    rows, hidden = empty_rows(shape), None
+    for where, part in parts:
+        rows[where] = part.rows
+        if part.missing is not None:
+            hidden = empty_rows(shape) if hidden is None else hidden
+            hidden[where] = part.missing.rows
+    missing = None if hidden is None else BitMatrix(shape, rows=hidden)
+    return BitMatrix(shape, rows=rows, missing=missing)
 
 
 def set_cells(rows: np.ndarray, i: np.ndarray, j: np.ndarray) -> None:

@@ -18,13 +18,18 @@ class Description(NamedTuple):
     density: float
     """The ones over the known cells."""
     average_association: float
-    """The mean confidence of a => b over all pairs of columns; an empty column a gives zeros."""
+    """The mean confidence of a => b over all pairs of columns; an empty column a gives zeros.
+
+    For each a, it is the share of ones among the known cells in the rows that have a.
+    """
     median_support: float
-    """The median over the columns of the share of rows that have a one."""
+    """The median over the columns of the share of ones among their known cells."""
 
 
 def describe(X: Any, *, threshold: float | None = None, missing: Any = None) -> Description:
     """The size, density, average association and median support of X (n, m).
+
+    Unknown cells count neither as ones nor as zeros, and a wholly unknown column is left out.
 
     Examples
     --------
@@ -42,14 +47,20 @@ def describe(X: Any, *, threshold: float | None = None, missing: Any = None) -> 
     supports = to_host(count(data.columns))
     ones = int(supports.sum())
     # The overlaps of a column with all columns add up to the sizes of its rows.
-    confidences = dot(data.columns, to_host(count(data.rows))) / np.maximum(supports, 1)
+    ones_beside = dot(data.columns, to_host(count(data.rows)))
+    known_beside, known = m * supports, np.full(m, n)
+    if data.missing is not None:
+        known_beside -= dot(data.columns, to_host(count(data.missing.rows)))
+        known -= to_host(count(data.missing.columns))
+    confidences = ones_beside / np.maximum(known_beside, 1)
+    seen = known > 0
     return Description(
         data.shape,
         ones,
         unknown,
         density=ones / (n * m - unknown),
-        average_association=float(confidences.sum() / m**2),
-        median_support=float(np.median(supports) / n),
+        average_association=float(confidences[seen].mean()),
+        median_support=float(np.median(supports[seen] / known[seen])),
     )
 
 

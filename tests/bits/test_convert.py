@@ -1,6 +1,7 @@
 """Arrays and frames as users pass them in."""
 
 import pickle
+import tracemalloc
 from operator import methodcaller
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import sparse
 
 import gpubmf
 from gpubmf import InputError, as_matrix
-from gpubmf.bits import convert, duplicates
+from gpubmf.bits import dense, duplicates
 from gpubmf.bits.devices import gpu_problem, to_host
 
 X = np.random.default_rng(0).random((70, 67)) < 0.3
@@ -41,6 +42,13 @@ FORMS = {
     "pandas nullable": lambda X: pd.DataFrame(X).astype("boolean"),
     "pandas mixed": lambda X: pd.DataFrame(X).astype({0: float, 1: "Int64", 2: object}),
     "pandas sparse": lambda X: pd.DataFrame(X).astype(pd.SparseDtype(int, 0)),
+    "pandas sparse ones": lambda X: pd.DataFrame(X).astype(pd.SparseDtype(bool, True)),
+    "pandas sparse NaN": lambda X: pd.DataFrame(X * 1.0).astype(pd.SparseDtype(float)),
+    "pandas partly sparse": lambda X: pd.DataFrame(X).astype({3: pd.SparseDtype(int, 0)}),
+    "pandas categories": lambda X: pd.DataFrame(X * 1).astype("category"),
+    "list of arrays": list,
+    "list of series": lambda X: [pd.Series(X[0]), *(pd.Series(row)[::-1] for row in X[1:])],
+    "matrix": lambda X: sparse.csr_matrix(X).todense(),
     "pandas from scipy": lambda X: pd.DataFrame.sparse.from_spmatrix(sparse.csr_array(X * 1.0)),
     "polars": lambda X: pl.DataFrame(X),
 }
@@ -48,7 +56,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_same_matrix(form, monkeypatch):
-    monkeypatch.setattr(convert, "_HOST_BLOCK", 500)
+    monkeypatch.setattr(dense, "_HOST_BLOCK", 500)
     given = FORMS[form](X)
     before = pickle.dumps(given) if isinstance(given, np.ndarray | list) else None
     matrix = as_matrix(given)
@@ -60,7 +68,17 @@ def test_every_form_gives_the_same_matrix(form, monkeypatch):
 
 @pytest.mark.parametrize("value", [0.3, 2, -1, np.inf])
 @pytest.mark.parametrize(
-    "form", [np.array, np.asfortranarray, sparse.csc_array, pd.DataFrame, pl.DataFrame]
+    "form",
+    [
+        np.array,
+        np.asfortranarray,
+        sparse.csc_array,
+        pd.DataFrame,
+        pl.DataFrame,
+        lambda cells: pd.DataFrame(cells).astype({2: "f4", 65: "f4"}),
+        lambda cells: pd.DataFrame(cells).astype(pd.SparseDtype(cells.dtype, 0)),
+        lambda cells: pd.DataFrame(cells).astype(pd.SparseDtype(cells.dtype, cells[41, 65].item())),
+    ],
 )
 def test_other_values_name_their_place_and_the_remedy(value, form):
     cells = X.astype(type(value))
@@ -85,7 +103,11 @@ def test_numbers_on_every_backend(backend):
         [[1, None], [0, 1]],
         np.ma.masked_array([[1, 9], [0, 1]], [[0, 1], [0, 0]]),
         pd.DataFrame({"a": [1, 0], "b": pd.array([pd.NA, True], dtype="boolean")}),
+        list(np.ma.masked_array([[1, 9], [0, 1]], [[0, 1], [0, 0]])),
+        (np.ma.masked_array([True, True], [0, 1]), [0, 1]),
         pd.DataFrame([[1, pd.NA], [0, 1]]),
+        pd.DataFrame([[1, np.nan], [0, 1]]).astype(pd.SparseDtype(float)),
+        pd.DataFrame([[1, np.nan], [0, 1]]).astype(pd.SparseDtype(float, 0)),
         pl.DataFrame({"a": [1, 0], "b": [None, True]}),
         sparse.csr_array([[1, np.nan], [0, 1]]),
     ],
@@ -113,6 +135,99 @@ def test_stored_zeros_and_repeated_coordinates(dtype):
     assert given.nnz == 257
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda tenths: tenths,
+        lambda tenths: np.ma.masked_array(tenths.astype("f2"), [[0], [0]]),
+        sparse.coo_array,
+        pd.DataFrame,
+        lambda tenths: pd.DataFrame(tenths).assign(b=0),
+        lambda tenths: pd.DataFrame(tenths).assign(b=None),
+        lambda tenths: pd.DataFrame(tenths).astype("Float32"),
+        lambda tenths: pd.DataFrame(tenths).astype(pd.SparseDtype("f4", 0)).assign(b=0.0),
+        lambda tenths: pl.DataFrame({"a": tenths[:, 0], "b": [0.0, 0.0]}),
+    ],
+)
+def test_a_threshold_is_taken_in_the_precision_of_each_column(form):
+    matrix = as_matrix(form(np.float32([[0.1], [0.2]])), threshold=0.1)
+    assert np.argwhere(matrix.to_array()).tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize("threshold", [-1e30, -128.5, -128, -0.5, 0, 2.99999999, 127, 255, 1e30])
+@pytest.mark.parametrize("kind", ["?", "i1", "u1", "i8", "u8", "f8"])
+def test_a_threshold_outside_the_range_of_the_type(backend, kind, threshold):
+    cells = np.array([[-128, -1, 0, 1, 3, 127]]).astype(kind)
+    expected = [[value > threshold for value in cells[0].tolist()]]
+    assert to_host(as_matrix(backend(cells), threshold=threshold).to_array()).tolist() == expected
+
+
+def test_a_sparse_frame_is_never_dense():
+    given = sparse.random_array((200_000, 100), density=0.001, format="csc", rng=0)
+    frame, expected = pd.DataFrame.sparse.from_spmatrix(given), as_matrix(given, threshold=0)
+    tracemalloc.start()
+    matrix = as_matrix(frame, threshold=0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert matrix == expected
+    assert peak < 200_000 * 100 / 2
+
+
+def test_nan_for_the_zeros_of_a_scipy_matrix(monkeypatch):
+    """Such a frame is what ``from_spmatrix`` gives on pandas 3.0."""
+    ones, kind = sparse.csc_array(X * 1.0), pd.SparseDtype(float)
+    proper = pd.DataFrame.sparse.from_spmatrix(ones)
+    columns = {
+        name: pd.arrays.SparseArray._simple_new(column.array.sp_values, column.array.sp_index, kind)
+        for name, column in proper.items()
+    }
+    frame = pd.DataFrame(columns, copy=False)
+    monkeypatch.setattr(pd, "__version__", "3.0.0")
+    assert as_matrix(frame) == as_matrix(X)
+    for version in "3.0.0", "3.1.0":
+        monkeypatch.setattr(pd, "__version__", version)
+        with pytest.raises(InputError, match=r"fillna\(0\) if they are zeros.*to_dense"):
+            as_matrix(frame.copy())
+    assert as_matrix(frame.fillna(0)) == as_matrix(X)
+    assert as_matrix(frame.sparse.to_dense()).missing == as_matrix(~X)
+
+
+@pytest.mark.parametrize("shape", [(0, 3), (3, 0), (0, 0), (1, 28), (28, 1)])
+@pytest.mark.parametrize(
+    "form", ["f4", "fortran", "masked", "csr_array", "pandas", "pandas sparse"]
+)
+def test_small_and_empty_shapes(shape, form):
+    cells = np.ones(shape, dtype=bool)
+    assert as_matrix(FORMS[form](cells)) == as_matrix(cells)
+
+
+def test_lists_of_items():
+    baskets = [["tea", "milk", "tea"], [], {"jam", "egg"}, np.array(["milk"])]
+    matrix = gpubmf.BitMatrix.from_items(baskets)
+    assert (matrix.shape, matrix.column_labels) == ((4, 4), ("tea", "milk", "egg", "jam"))
+    assert matrix.to_pairs() == [(0, "tea"), (0, "milk"), (2, "egg"), (2, "jam"), (3, "milk")]
+    for named in dict, pd.Series:
+        matrix = gpubmf.BitMatrix.from_items(named({"bo": [7, 3], "ann": [3]}))
+        assert matrix.to_pairs() == [("bo", 7), ("bo", 3), ("ann", 3)]
+    assert gpubmf.BitMatrix.from_items([]).shape == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        (["tea", "milk"], "row 0 is a str"),
+        ([["tea"], np.nan], "row 1 is a float"),
+        ([{"tea": 0}], "row 0 is a dict"),
+        ([["tea", None]], "None is no item"),
+        ([[["tea"]]], "row 0 holds what cannot name an item"),
+        (pd.DataFrame({"a": ["tea"]}), "not a DataFrame"),
+    ],
+)
+def test_what_is_no_list_of_items(given, message):
+    with pytest.raises(InputError, match=message):
+        gpubmf.BitMatrix.from_items(given)
+
+
 def test_sparse_input_in_several_blocks():
     given = sparse.random_array((3000, 2000), density=0.2, format="csr", rng=0)
     for form in given, given.tocsc():
@@ -132,11 +247,32 @@ def test_categories_point_to_one_hot(make):
         as_matrix(make({"a": [1, 0, 1], "colour": ["red", "blue", "red"]}))
 
 
+class Endless:
+    """Like many containers of data, it gives another one for each index."""
+
+    def __len__(self):
+        return 1000
+
+    def __getitem__(self, index):
+        raise AssertionError("it must be refused without being walked")
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [
         ([1, 0], "two axes"),
-        (None, "two axes"),
+        (None, "two axes .* of the type NoneType"),
+        ({"a": [1, 0]}, "of the type dict"),
+        (iter([[1, 0]]), "of the type list_iterator"),
+        (Endless(), "of the type Endless"),
+        ([Endless()], "of the type Endless"),
+        (pd.Series([1, 0]), "two axes"),
+        ([["tea", "milk"], ["tea"]], "from_items"),
+        ([["tea", "milk"], ["tea", "jam"]], "from_items"),
+        ([{"tea"}, {"milk"}], "of the type set.*from_items"),
+        (np.zeros((2, 2), "m8[s]"), "timedelta"),
+        (pd.DataFrame({"a": [1j, 1]}), "complex"),
+        (sparse.csr_array([[1 + 0j]]), "complex"),
         ([[1, 0], [1]], "differ in length"),
         ([["1", "0"]], "one_hot"),
         ([[1j]], "complex"),

@@ -108,10 +108,9 @@ def test_labelled_factors_are_matched_by_name():
         gpubmf.assess(frame, (A.rename(index={"q": "b"}), B))
 
 
-def test_a_default_index_is_positional_unless_it_is_the_same_numbers():
+def test_a_default_index_is_positional_against_names():
     found = gpubmf.factorize(pd.DataFrame(X5))
     assert not gpubmf.assess(pd.DataFrame(X5, index=list("abcde")), found).errors[-1]
-    assert not gpubmf.assess(pd.DataFrame(X5).iloc[::-1], found).errors[-1]
 
 
 def test_labels_that_a_tool_made_up_are_positional():
