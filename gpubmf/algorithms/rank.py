@@ -15,7 +15,8 @@ from gpubmf.algorithms.method import Goal, Solution
 from gpubmf.bits.convert import as_matrix
 from gpubmf.factors.factorization import Factorization
 
-_SOLVER_SECONDS = 10
+_SOLVER_WORK = 1e10
+"""What the solver may spend for each unit of effort, beside the budget of the search."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,8 +71,9 @@ def boolean_rank(
     """Bound the Boolean rank of X (n, m) from both sides, and stop as soon as the bounds meet.
 
     The upper bound is the exact factorization of the "search" method. The lower bound is a fooling
-    set or, where the reduced problem is small, the bound of an exact set cover, which gets up to
-    ten seconds times `effort`. Unknown cells may be covered or not.
+    set or, where the reduced problem is small, the bound of an exact set cover, which gets about
+    ten seconds' worth of steps times `effort`. Unknown cells may be covered or not. Without a time
+    limit the clock decides nothing, so a seed gives the same result on every run.
 
     Parameters
     ----------
@@ -80,6 +82,11 @@ def boolean_rank(
         is made whatever the limit.
     threshold, missing, device
         As in `factorize`.
+
+    Raises
+    ------
+    TooLargeError
+        If the ones that decide the rank do not fit in memory, at up to 80 bytes each.
 
     Examples
     --------
@@ -102,7 +109,7 @@ def boolean_rank(
             cover = ExactCover(data, [best], rng, reduce(data, budget.part(0.3)))
             cover.raise_lower(budget.part(0.05))
             cover.reduce_upper(budget.part(0.2))
-            cover.solve(min(_SOLVER_SECONDS * float(effort or 1), budget.part(0.5).seconds))
+            cover.solve(Budget(_SOLVER_WORK * float(effort or 1), budget.part(0.5).seconds))
             cover.raise_lower(budget.part(0.5))
             cover.reduce_upper(budget)
     except KeyboardInterrupt:

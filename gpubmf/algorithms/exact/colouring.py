@@ -7,16 +7,19 @@ import numpy as np
 from gpubmf.algorithms.budget import Budget
 from gpubmf.algorithms.climb import climb_boxes
 from gpubmf.algorithms.context import Context
-from gpubmf.algorithms.exact.reduction import Reduced
+from gpubmf.algorithms.exact.reduction import CELL_BLOCK, Reduced
 from gpubmf.algorithms.method import Solution
 from gpubmf.bits.cpu.threads import spread
-from gpubmf.bits.devices import Array, require_memory, to_host
-from gpubmf.bits.matrix import BitMatrix
+from gpubmf.bits.devices import Array, beside, require_memory, to_host
+from gpubmf.bits.matrix import BitMatrix, empty_rows, set_cells
 from gpubmf.bits.primitives import transpose
 from gpubmf.bits.words import WORD, blocks, copy, n_words
 from gpubmf.factors.cover import coverable, covered
 
 _CHAINS = 4
+_VISITS = 8
+_VISIT_ENTRIES = 1 << 22
+"""The chains draw from a few random orders of the cells: fewer, where those would hold more."""
 _ORDERING_NS = 2e9
 _SWEEP_NS = 2e7
 """About how long the chains run between two looks at the budget."""
@@ -28,15 +31,17 @@ class _Chain:
     def __init__(self, problem: Reduced, cells: np.ndarray, colours: np.ndarray) -> None:
         context = problem.context
         self.cells = np.ascontiguousarray(cells)
-        names, self.colours = np.unique(colours, return_inverse=True)
-        self.size = k = len(names)
+        is_used = np.bincount(colours) > 0
+        self.colours = (np.cumsum(is_used, dtype=np.int32) - 1)[colours]
+        self.size = k = int(is_used.sum())
         n, m = context.n, context.m
         require_memory((n + m) * k // 2, f"an exact factorization of {k:,} factors")
         self._data = to_host(context.rows), to_host(context.columns), problem.least_rows
         shapes = (k, n), (k, m), (k, m), (n, k), (m, k)
         self._scratch = (
             *(np.empty((lines, n_words(width)), dtype=np.uint64) for lines, width in shapes),
-            *(np.empty(size, dtype=np.int64) for size in (len(cells), k + 1)),
+            np.empty(len(cells), dtype=np.int32),
+            np.empty(k + 1, dtype=np.int64),
         )
 
     def sweep(self, visit: np.ndarray, rank: np.ndarray) -> None:
@@ -44,7 +49,7 @@ class _Chain:
 
         self.size = first_fit(self.cells, visit, rank, self.colours, *self._data, *self._scratch)
 
-    def shuffle(self, visits: np.ndarray, rng: np.random.Generator) -> None:
+    def shuffle(self, visits: Sequence[np.ndarray], rng: np.random.Generator) -> None:
         """Sweep with the classes reversed, at random or largest first."""
         draw = rng.random()
         if draw < 0.5:
@@ -73,13 +78,14 @@ def ordering_cost(data: BitMatrix, k: int) -> float:
 
 def colour_by(problem: Reduced, extents: Array, intents: Array) -> np.ndarray:
     """Colour ``problem.cells`` by their first all-ones factor, or else by their column."""
-    cells, k = problem.original(problem.cells), extents.shape[0]
+    k = extents.shape[0]
     by_row, by_column = (
         to_host(transpose(lines, WORD * lines.shape[1])) for lines in (extents, intents)
     )
     colours = k + problem.cells[:, 1]
-    for some in blocks(len(cells) if k else 0, n_words(k), 1 << 20):
-        both = by_row[cells[some, 0]] & by_column[cells[some, 1]]
+    for some in blocks(len(colours) if k else 0, n_words(k), CELL_BLOCK):
+        i, j = problem.original(problem.cells[some]).T
+        both = by_row[i] & by_column[j]
         at = (both != 0).argmax(axis=1)
         word = both[np.arange(len(at)), at]
         first = WORD * at + np.bitwise_count(~word & (word - np.uint64(1)))
@@ -96,11 +102,12 @@ def colourings(
 ) -> Iterator[np.ndarray]:
     """Yield colourings with ever fewer classes than the first start, down to `enough`."""
     cells, cost = problem.cells, sweep_cost(problem, classes_in(starts[0]))
-    if not len(cells) or _CHAINS * cost > budget.left:
+    if classes_in(starts[0]) <= enough or _CHAINS * cost > budget.left:
         return
     chains = [_Chain(problem, cells, starts[c % len(starts)]) for c in range(_CHAINS)]
     best, idle, sweeps = chains[0].size, 0, 0
-    visits = np.stack([rng.permutation(len(cells)) for _ in range(8)])
+    n_visits = min(_VISITS, max(2, _VISIT_ENTRIES // len(cells)))
+    visits = [rng.permutation(len(cells)).astype(np.int32) for _ in range(n_visits)]
     streams = rng.spawn(_CHAINS)
     repeats = max(1, min(50, int(_SWEEP_NS / cost)))
 
@@ -123,17 +130,19 @@ def colourings(
 def factors_of(data: BitMatrix, problem: Reduced, colours: np.ndarray) -> Solution:
     """Enlarge the classes of a colouring to concepts, if affordable those that cover early."""
     cells = np.concatenate((problem.cells, problem.lonely, problem.late))
-    colours = np.concatenate((colours, colours.max(initial=0) + 1 + np.arange(len(problem.lonely))))
+    own_colours = colours.max(initial=0) + 1 + np.arange(len(problem.lonely), dtype=np.int32)
+    colours = np.concatenate((colours, own_colours))
     # The late cells count as the end of the last class, so that they are fitted last.
     colours = np.concatenate((colours, np.full(len(problem.late), colours.max(initial=0))))
     chain = _Chain(problem, cells, colours)
-    chain.sweep(np.arange(len(cells)), np.arange(chain.size))
+    chain.sweep(np.arange(len(cells), dtype=np.int32), np.arange(chain.size))
 
     context = Context.of(coverable(data))
-    rows, columns = (
-        BitMatrix.from_coordinates((chain.size, size), chain.colours, where).beside(data.words).rows
-        for size, where in zip(data.shape, problem.original(cells).T, strict=True)
-    )
+    classes = [empty_rows((chain.size, size)) for size in data.shape]
+    for some in blocks(len(cells), budget=CELL_BLOCK):
+        for lines, where in zip(classes, problem.original(cells[some]).T, strict=True):
+            set_cells(lines, chain.colours[some], where)
+    rows, columns = (beside(lines, data.words) for lines in classes)
     box_rows = context.extents(columns)
     if problem.least_rows == 1 and ordering_cost(data, chain.size) < _ORDERING_NS:
         steps = climb_boxes(context, copy(data.columns), box_rows, context.intents(rows))

@@ -69,11 +69,12 @@ class ExactCover:
         for colours in colourings(self.problem, starts, enough, budget, self.rng):
             self.colours = colours
 
-    def solve(self, seconds: float) -> None:
+    def solve(self, budget: Budget) -> None:
         """Try to close the gap by integer programming."""
         if self.lower < self.upper:
-            self._solver_bound, colours = setcover.solve(self.problem, seconds)
-            if colours is not None and classes_in(colours) < classes_in(self.colours):
+            known = classes_in(self.colours)
+            self._solver_bound, colours = setcover.solve(self.problem, known, budget)
+            if colours is not None and classes_in(colours) < known:
                 self.colours = colours
 
     @property

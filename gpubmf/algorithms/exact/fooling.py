@@ -6,12 +6,13 @@ import numpy as np
 
 from gpubmf.algorithms.budget import Budget
 from gpubmf.algorithms.exact.reduction import Reduced
-from gpubmf.bits.devices import Array, to_host
+from gpubmf.bits.devices import Array, require_memory, to_host
 from gpubmf.bits.primitives import product, transpose
-from gpubmf.bits.words import full, members, take
+from gpubmf.bits.words import WORD, blank, blocks, full, members, n_words, take
 from gpubmf.factors.cover import covered_twice
 
 _TABLE_BITS = 1 << 30
+_BLOCK_WORDS = 1 << 19
 _PATIENCE_PER_CELL = 20
 
 
@@ -24,16 +25,17 @@ def fooling_sets(
     clashes with a single member replaces that member, which may make room for more.
     """
     context, xp = problem.context, problem.context.xp
-    degrees = problem.degrees
-    if not (size := min(len(degrees), _TABLE_BITS // (context.n + context.m))):
+    size = _TABLE_BITS // (context.n + context.m)
+    if not len(pool := problem.cells[_lowest(problem.degrees, size)]):
         return
-    low = np.flatnonzero(degrees <= np.partition(degrees, size - 1)[size - 1])
-    pool = problem.cells[low[np.argsort(degrees[low], kind="stable")[:size]]]
-    with_row = transpose(take(context.columns, pool[:, 1]), context.n)
-    with_column = transpose(take(context.rows, pool[:, 0]), context.m)
+    part, i, j = problem.part_with(pool)
+    # The tables, and a few copies of the clashes of a set that has a cell in each line.
+    lines = part.n + part.m + 3 * min(part.n, part.m)
+    require_memory(lines * len(pool) // 8, "the search for a fooling set", part.columns)
+    with_row, with_column = _table(part.columns, j, part.n), _table(part.rows, i, part.m)
 
     def compatible(cell: int) -> Array:
-        return with_row[int(pool[cell, 0]), :] & with_column[int(pool[cell, 1]), :]
+        return with_row[int(i[cell]), :] & with_column[int(j[cell]), :]
 
     chosen: list[int] = []
     clashes, free = with_row[:0, :], full(len(pool), with_row)
@@ -66,3 +68,19 @@ def fooling_sets(
         free = (
             full(len(pool), clashes) & ~product(full(len(chosen), clashes)[None, :], clashes)[0, :]
         )
+
+
+def _lowest(degrees: np.ndarray, most: int) -> np.ndarray:
+    """The positions of the `most` lowest degrees, in rising order and the earliest on a tie."""
+    if not (size := min(len(degrees), most)):
+        return np.empty(0, dtype=np.int64)
+    low = np.flatnonzero(degrees <= np.partition(degrees, size - 1)[size - 1])
+    return low[np.argsort(degrees[low], kind="stable")[:size]]
+
+
+def _table(lines: Array, which: np.ndarray, width: int) -> Array:
+    """The transpose of ``lines[which]``, made a block at a time."""
+    table = blank((width, n_words(len(which))), lines)
+    for some in blocks(table.shape[1], width, _BLOCK_WORDS):
+        table[:, some] = transpose(take(lines, which[WORD * some.start : WORD * some.stop]), width)
+    return table

@@ -7,17 +7,24 @@ import numpy as np
 from gpubmf.algorithms.budget import Budget
 from gpubmf.algorithms.context import Context
 from gpubmf.algorithms.essential import essential_part
-from gpubmf.bits.devices import Array, beside, namespace, to_host
+from gpubmf.bits.devices import Array, beside, namespace, require_memory, to_host
 from gpubmf.bits.duplicates import equal_lines
 from gpubmf.bits.matrix import BitMatrix
 from gpubmf.bits.primitives import count, product, transpose
-from gpubmf.bits.words import batch_size, blocks, coordinates, keep, take
+from gpubmf.bits.words import WORD, batch_size, blocks, coordinates, keep, take
+from gpubmf.errors import TooLargeError
 from gpubmf.factors.cover import coverable
+
+CELL_BLOCK = 1 << 17
+"""How many cells to take at once in a step that needs temporary arrays."""
+_MOST_CELLS = np.iinfo(np.int32).max
+_BYTES_PER_CELL = 80
+"""The most that the whole search holds for each cell: its place, its degree and its colours."""
 
 
 @dataclass(frozen=True)
 class Reduced:
-    """The cells that decide the rank, as host arrays of (row, column) in `context`."""
+    """The cells that decide the rank, as int32 host arrays of (row, column) in `context`."""
 
     context: Context
     """The distinct rows and columns of the cells that a factor may cover."""
@@ -36,6 +43,11 @@ class Reduced:
     def original(self, cells: np.ndarray) -> np.ndarray:
         return np.stack((self.row_ids[cells[:, 0]], self.column_ids[cells[:, 1]]), axis=1)
 
+    def part_with(self, cells: np.ndarray) -> tuple[Context, np.ndarray, np.ndarray]:
+        """Only the lines that hold `cells`, and the row and the column of each cell there."""
+        (rows, i), (columns, j) = (np.unique(lines, return_inverse=True) for lines in cells.T)
+        return Context.of(self.context.matrix.take_rows(rows).T.take_rows(columns).T), i, j
+
 
 def reduce(data: BitMatrix, budget: Budget, least_rows: int = 1) -> Reduced:
     """Merge equal lines, keep the essential ones, then drop cells while the `budget` lasts.
@@ -53,17 +65,17 @@ def reduce(data: BitMatrix, budget: Budget, least_rows: int = 1) -> Reduced:
     else:
         wanted = data.columns & allowed
     remaining = np.array(to_host(wanted))
-    cells = _coordinates(remaining)
-    dropped, n_dropped = np.empty_like(cells), 0
+    _require_room(remaining)
+    cells, dropped = _coordinates(remaining), [np.empty((0, 2), dtype=np.int32)]
     words = context.rows.shape[1] + context.columns.shape[1]
     while least_rows == 1 and (work := len(cells) * (200 + 12 * words)) < budget.left:
         budget.spend(work)
-        before, n_dropped = n_dropped, _drop(context, cells, remaining, dropped, n_dropped)
-        if n_dropped == before:
+        dropped.append(_drop(context, cells, remaining))
+        if not len(dropped[-1]):
             break
         cells = _coordinates(remaining)
     degrees = _degrees(context, cells, beside(remaining, allowed), budget)
-    lonely, late = cells[degrees == 0], dropped[:n_dropped][::-1]
+    lonely, late = cells[degrees == 0], np.concatenate(dropped)[::-1]
     cells, degrees = cells[degrees > 0], degrees[degrees > 0]
     return Reduced(context, row_ids, column_ids, lonely, cells, degrees, late, least_rows)
 
@@ -76,17 +88,35 @@ def _distinct(data: BitMatrix) -> np.ndarray:
     return np.arange(lines.shape[0]) if groups is None else groups.first
 
 
+def _require_room(columns: np.ndarray) -> None:
+    """Refuse at once to search among more cells than fit."""
+    size = int(count(columns).sum())
+    job = f"the search for the fewest factors of {size:,} ones"
+    if max(size, len(columns), WORD * columns.shape[1]) > _MOST_CELLS:
+        raise TooLargeError(f"{job} is past the limit of {_MOST_CELLS:,} ones, rows or columns")
+    require_memory(_BYTES_PER_CELL * size, job)
+
+
 def _coordinates(columns: np.ndarray) -> np.ndarray:
     """The cells of packed host columns as (row, column), column by column."""
-    return np.stack(coordinates(columns)[::-1], axis=1)
+    cells, filled = np.empty((int(count(columns).sum()), 2), dtype=np.int32), 0
+    words = columns.reshape(1, -1)
+    for some in blocks(words.size, WORD, 4 * CELL_BLOCK):
+        bits = WORD * some.start + coordinates(words[:, some])[1]
+        part = cells[filled : filled + len(bits)]
+        part[:, 1], part[:, 0] = np.divmod(bits, WORD * columns.shape[1])
+        filled += len(bits)
+    return cells
 
 
-def _drop(
-    context: Context, cells: np.ndarray, remaining: np.ndarray, dropped: np.ndarray, n_dropped: int
-) -> int:
-    """Drop each cell that is compatible with all that some other cell is: it can join that one."""
+def _drop(context: Context, cells: np.ndarray, remaining: np.ndarray) -> np.ndarray:
+    """Drop each cell that is compatible with all that some other cell is: it can join that one.
+
+    They are cleared in `remaining`, and returned.
+    """
     from gpubmf.algorithms.exact.sweeps import drop_dominating
 
+    dropped, n_dropped = np.empty_like(cells), 0
     by_column = beside(remaining.copy(), context.columns)
     by_row = transpose(by_column, context.n)
 
@@ -104,15 +134,18 @@ def _drop(
         n_dropped = drop_dominating(
             cells[some], *rectangles, remaining, dropped, n_dropped, scratch
         )
-    return n_dropped
+    return dropped[:n_dropped].copy()
 
 
 def _degrees(context: Context, cells: np.ndarray, remaining: Array, budget: Budget) -> np.ndarray:
     """The number of other cells compatible with each, or an upper bound if that costs too much."""
     widths, heights = (to_host(count(lines)) for lines in (context.rows, context.columns))
-    degrees = widths[cells[:, 0]] * heights[cells[:, 1]]
-    if widths[cells[:, 0]].sum() * (8 + context.columns.shape[1]) / 8 < budget.left:
+    degrees = widths[cells[:, 0]]
+    work = degrees.sum() * (8 + context.columns.shape[1]) / 8
+    degrees *= heights[cells[:, 1]]
+    if work < budget.left:
         for some in blocks(len(cells), budget=batch_size(context.rows, context.columns)):
             box = take(context.columns, cells[some, 1]), take(context.rows, cells[some, 0])
             degrees[some] = to_host(context.gains(*box, remaining))
-    return degrees - 1
+    degrees -= 1
+    return degrees

@@ -1,67 +1,148 @@
-"""The reduced problem as an exact set cover, where it is small."""
+"""The reduced problem as an exact set cover, where it is small.
+
+The solver is held to counts of iterations and of nodes, which are the same on every run. Its clock
+serves only a time limit that the user has set.
+"""
 
 import math
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from gpubmf.algorithms.budget import Budget
 from gpubmf.algorithms.concepts import all_intents
-from gpubmf.algorithms.context import Context
 from gpubmf.algorithms.exact.reduction import Reduced
 from gpubmf.bits.cpu.threads import result_of
-from gpubmf.bits.devices import to_host
+from gpubmf.bits.devices import require_memory, to_host
 from gpubmf.bits.primitives import transpose, unpack
 from gpubmf.bits.words import blocks, take
 from gpubmf.errors import TooLargeError
+
+if TYPE_CHECKING:
+    from scipy.optimize import OptimizeResult
+    from scipy.sparse import csc_array
 
 MAX_CELLS = 20_000
 MAX_CONCEPTS = 50_000
 MAX_ENTRIES = 5_000_000
 
+# What the solver takes for each entry of the constraints, roughly.
+_BYTES = 200
+_ITERATION_NS = 3
+_ROOT_NS = 400_000
+_NODE_NS = 2_000
 
-def solve(problem: Reduced, seconds: float) -> tuple[int, np.ndarray | None]:
-    """Cover ``problem.cells`` with the fewest concepts, by integer programming.
+_MOST_STEPS = 2**31 - 1
+_TOLERANCE = 1e-4
 
-    Returns a proved lower bound, and the best colouring found, if any.
+
+def solve(problem: Reduced, known: int, budget: Budget) -> tuple[int, np.ndarray | None]:
+    """Cover ``problem.cells`` with the fewest concepts, given a cover by `known` of them.
+
+    Returns a proved lower bound, and the best colouring found, if any. The linear relaxation comes
+    first: it is far cheaper than the integer program, and often gives the same bound.
     """
-    from scipy import optimize, sparse
-
-    if len(problem.cells) > MAX_CELLS or seconds <= 0:
+    if budget.timed_out or (incidence := _incidence(problem)) is None:
         return 0, None
-    (rows, i), (columns, j) = (np.unique(a, return_inverse=True) for a in problem.cells.T)
-    context = Context.of(problem.context.matrix.take_rows(rows).T.take_rows(columns).T)
+    require_memory(_BYTES * incidence.nnz, "the integer program for the rank")
+    relaxed = _relax(incidence, budget)
+    if not relaxed.success:
+        return 0, None
+    lower = _round_up(relaxed.fun)
+    if lower >= known:
+        return lower, None
+    is_taken = relaxed.x > 1 - _TOLERANCE
+    entries_of_open_cells = int(incidence.sum(axis=1)[incidence @ is_taken == 0].sum())
+    if not entries_of_open_cells:
+        return lower, _colours(incidence, is_taken)
+
+    # No count limits the cuts and heuristics at the root, so it must be affordable as a whole.
+    budget.spend(_ROOT_NS * entries_of_open_cells)
+    if budget.used == 1:
+        return lower, None
+    exact = _branch(incidence, budget)
+    if exact.x is None:
+        return lower, None
+    return max(lower, _round_up(exact.mip_dual_bound)), _colours(incidence, exact.x > 0.5)
+
+
+def _incidence(problem: Reduced) -> "csc_array | None":
+    """Which cells (rows) lie in which concepts (columns), or None if that is too large."""
+    from scipy import sparse
+
+    if len(problem.cells) > MAX_CELLS:
+        return None
+    context, i, j = problem.part_with(problem.cells)
     try:
         intents = all_intents(context, 1, MAX_CONCEPTS, "")
     except TooLargeError:
-        return 0, None
+        return None
     size = intents.shape[0]
-    of_row, of_column = (
-        transpose(context.extents(intents), context.n),
-        transpose(intents, context.m),
-    )
+    require_memory(context.n * size // 4, f"listing {size:,} concepts", intents)
+    of_row = transpose(context.extents(intents), context.n)
+    of_column = transpose(intents, context.m)
     parts, entries = [], 0
-    for some in blocks(len(i), size):
+    for some in blocks(len(i), size, 1 << 22):
         inside = unpack(take(of_row, i[some]) & take(of_column, j[some]), size)
         parts.append(sparse.csr_array(to_host(inside)))
         if (entries := entries + parts[-1].nnz) > MAX_ENTRIES:
-            return 0, None
-    incidence = sparse.vstack(parts).tocsc()
+            return None
+    return sparse.vstack(parts).tocsc().astype(float)
+
+
+def _relax(incidence: "csc_array", budget: Budget) -> "OptimizeResult":
+    """The cheapest cover by fractions of concepts."""
+    from scipy import optimize
+
+    cells, concepts = incidence.shape
+    iteration = _ITERATION_NS * incidence.nnz
     result = _interruptible(
-        optimize.milp,
-        np.ones(size),
-        integrality=np.ones(size),
-        bounds=optimize.Bounds(0, 1),
-        constraints=optimize.LinearConstraint(incidence.astype(float), lb=1),
-        options={"time_limit": seconds, "mip_rel_gap": 0},
+        optimize.linprog,
+        np.ones(concepts),
+        A_ub=-incidence,
+        b_ub=-np.ones(cells),
+        method="highs-ds",
+        options=_limits(budget, "maxiter", iteration),
     )
-    bound = result.mip_dual_bound
-    lower = math.ceil(bound - 1e-4) if bound is not None and math.isfinite(bound) else 0
-    return lower, None if result.x is None else incidence[:, result.x > 0.5].argmax(axis=1).ravel()
+    budget.spend(result.nit * iteration)
+    return result
 
 
-def _interruptible(function: Any, *args: Any, **kwargs: Any) -> Any:
+def _branch(incidence: "csc_array", budget: Budget) -> "OptimizeResult":
+    """The cheapest cover by whole concepts."""
+    from scipy import optimize
+
+    ones = np.ones(incidence.shape[1])
+    return _interruptible(
+        optimize.milp,
+        ones,
+        integrality=ones,
+        bounds=optimize.Bounds(0, 1),
+        constraints=optimize.LinearConstraint(incidence, lb=1),
+        options={"mip_rel_gap": 0} | _limits(budget, "node_limit", _NODE_NS * incidence.nnz),
+    )
+
+
+def _limits(budget: Budget, option: str, step: float) -> dict[str, float]:
+    """The solver's options for as many steps of the cost `step` as the budget has left."""
+    rest = budget.part(1)
+    steps = math.ceil(min(max(rest.work / step, 1), _MOST_STEPS))
+    return {option: steps, "time_limit": max(rest.seconds, 0)}
+
+
+def _round_up(bound: float) -> int:
+    return math.ceil(bound - _TOLERANCE) if math.isfinite(bound) else 0
+
+
+def _colours(incidence: "csc_array", is_taken: np.ndarray) -> np.ndarray:
+    """For each cell, the first of the taken concepts that has it."""
+    return incidence[:, is_taken].argmax(axis=1).ravel()
+
+
+def _interruptible(function: Callable[..., Any], *args: Any, **kwargs: Any) -> "OptimizeResult":
     """Call native code in a thread, so that the caller still sees Ctrl-C."""
     outcome: Future[Any] = Future()
 

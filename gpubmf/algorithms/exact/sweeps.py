@@ -4,13 +4,15 @@ import numpy as np
 
 from gpubmf.bits.cpu.jit import (
     Ints,
+    Ints32,
     Line,
     Lines,
     OutInts,
+    OutInts32,
     OutLine,
     OutLines,
-    OutTable,
-    Table,
+    OutTable32,
+    Table32,
     inline,
     kernel,
 )
@@ -25,11 +27,11 @@ def _flip(line: OutLine, index: int) -> None:
 
 @kernel
 def drop_dominating(
-    cells: Table,
+    cells: Table32,
     extents: Lines,
     intents: Lines,
     remaining: OutLines,
-    dropped: OutTable,
+    dropped: OutTable32,
     n_dropped: int,
     members: OutInts,
 ) -> int:
@@ -79,10 +81,10 @@ def _open(shared: OutLine, line: Line, open_to: OutLines, colour: int) -> None:
 
 @kernel
 def first_fit(
-    cells: Table,
-    visit: Ints,
+    cells: Table32,
+    visit: Ints32,
     rank: Ints,
-    colours: OutInts,
+    colours: OutInts32,
     rows: Lines,
     columns: Lines,
     least_rows: int,
@@ -91,7 +93,7 @@ def first_fit(
     used_columns: OutLines,
     row_fits: OutLines,
     column_fits: OutLines,
-    order: OutInts,
+    order: OutInts32,
     ends: OutInts,
 ) -> int:
     """Go through `cells` class by class, and put each into the first new class that it fits.

@@ -33,6 +33,11 @@ OutInts: TypeAlias = Annotated[np.ndarray, _array(types.int64, 1, out=True)]
 OutTable: TypeAlias = Annotated[np.ndarray, _array(types.int64, 2, out=True)]
 OutTables: TypeAlias = Annotated[np.ndarray, _array(types.int64, 3, out=True)]
 OutCells: TypeAlias = Annotated[np.ndarray, _array(types.uint8, 2, out=True)]
+# Half the size, for arrays with an entry for each one of a matrix.
+Ints32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 1)]
+Table32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 2)]
+OutInts32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 1, out=True)]
+OutTable32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 2, out=True)]
 
 # Without Numba's runtime, a view of an array costs no reference count.
 _FLAGS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
