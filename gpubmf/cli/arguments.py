@@ -14,9 +14,10 @@ from typer import Argument, Option
 from gpubmf.algorithms import METHODS
 from gpubmf.bits.matrix import BitMatrix
 from gpubmf.bits.settings import options
+from gpubmf.cli.terminal import remarks
 from gpubmf.comparison.runner import sweep
 from gpubmf.errors import InputError
-from gpubmf.readers import FORMATS, read
+from gpubmf.readers import FORMATS, read_and_explain
 
 File = Annotated[Path, Argument(help="The matrix, in any format that gpubmf reads.")]
 K = Annotated[int | None, Option("--k", "-k", help="The most factors.")]
@@ -42,12 +43,14 @@ _READING = [
         ("format", str, f"One of {', '.join(FORMATS)}."),
         ("threshold", float, "Count the values above this as 1."),
         ("n_columns", int, "FIMI: the columns are 0 to this number - 1.", "--columns"),
-        ("fields", str, "Pairs: the two columns that matter, as user,permission or 0,2."),
+        ("fields", str, "Pairs: the row, the column and any value, as user,item,rating or 0,2."),
+        ("split", str, "Pairs and baskets: the mark between the items of a list in one field."),
+        ("drop", str, "Tables: columns that are not data, as department,hired."),
         ("header", bool, "Whether the first line names the columns."),
         ("row_labels", bool, "Whether the first field names the row."),
         ("one_hot", bool, "Give each category a column.", "--one-hot"),
-        ("variable", str, "MATLAB and .npz: which matrix."),
-        ("delimiter", str, "The character between fields."),
+        ("variable", str, "Which matrix of a MATLAB or .npz file, or which sheet."),
+        ("delimiter", str, "The text between fields."),
         ("encoding", str, "The encoding of a text file, if not UTF-8."),
     )
 ]
@@ -73,11 +76,18 @@ def _method_parameters() -> list[inspect.Parameter]:
     ]
 
 
-def _reader(given: dict[str, Any]) -> Reader:
-    if "fields" in given:
-        names = [name.strip() for name in given["fields"].split(",")]
-        given["fields"] = tuple(int(name) if name.isdecimal() else name for name in names)
-    return functools.partial(read, **given)
+def _reader(given: dict[str, Any], tell: Callable[[str], None]) -> Reader:
+    """`read` with the options of the flags. It tells how it has read each file."""
+    for option in {"fields", "drop"} & set(given):
+        names = [name.strip() for name in given[option].split(",")]
+        given[option] = [int(name) if name.isdecimal() else name for name in names]
+
+    def read(path: Path) -> BitMatrix:
+        matrix, explanation = read_and_explain(path, **given)
+        tell(explanation)
+        return matrix
+
+    return read
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
@@ -95,9 +105,9 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             values = {parameter.name: given.pop(parameter.name) for parameter in group}
             return {name: value for name, value in values.items() if value is not None}
 
-        with options(**collect(_COMPUTING)):
+        with options(**collect(_COMPUTING)), remarks() as tell:
             if "read" in groups:
-                given["read"] = _reader(collect(_READING))
+                given["read"] = _reader(collect(_READING), tell)
             if "method_options" in groups:
                 given["method_options"] = collect(groups["method_options"])
             function(**given)

@@ -14,16 +14,21 @@ from rich.text import Text
 
 from gpubmf.output.tables import Table, printable, shown
 
+_WITH_VALUES = "format", "threshold", "fields", "split", "drop", "variable", "delimiter", "encoding"
 _FLAGS = {
     "gpubmf.load": "gpubmf assess",
     "gpubmf.one_hot": "--one-hot",
     "one_hot=True": "--one-hot",
     "n_columns=": "--columns ",
+    "header=True": "--header",
+    "header=False": "--no-header",
     "header=": "--header or --no-header",
+    "row_labels=True": "--row-labels",
+    "row_labels=False": "--no-row-labels",
     "row_labels=": "--row-labels or --no-row-labels",
-    **{f"{n}=": f"--{n} " for n in ("format", "threshold", "fields", "variable", "encoding")},
+    **{f"{name}=": f"--{name} " for name in _WITH_VALUES},
 }
-_OPTION = re.compile(rf"(?<= )({'|'.join(map(re.escape, _FLAGS))})(\w?)")
+_OPTION = re.compile(rf"""(?<![^ ])({"|".join(map(re.escape, _FLAGS))})([\w"']?)""")
 
 
 def fail(message: str) -> NoReturn:
@@ -31,6 +36,23 @@ def fail(message: str) -> NoReturn:
     message = _OPTION.sub(lambda m: (_FLAGS[m[1]] + m[2]).rstrip(), message)
     print(f"error: {printable(message)}", file=sys.stderr)
     sys.exit(1)
+
+
+@contextmanager
+def remarks() -> Iterator[Callable[[str], None]]:
+    """Yield a function that puts a line on standard error.
+
+    A terminal shows it at once. A script gets it when the command has succeeded, so that a failure
+    is its one message alone.
+    """
+    held: list[str] = []
+
+    def show_remark(text: str) -> None:
+        print(printable(text), file=sys.stderr)
+
+    yield show_remark if sys.stderr.isatty() else held.append
+    for text in held:
+        show_remark(text)
 
 
 def say(text: str) -> None:

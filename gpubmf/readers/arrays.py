@@ -1,45 +1,36 @@
 """The formats that NumPy and SciPy read: MatrixMarket, MATLAB, .npy and .npz."""
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from gpubmf.bits.convert import as_matrix
 from gpubmf.bits.matrix import BitMatrix
-from gpubmf.errors import GpubmfError, TooLargeError
 from gpubmf.factors.storage import HEADER
+from gpubmf.output.compression import is_compressed
 from gpubmf.readers.source import Source
-
-
-@contextmanager
-def _parsing(source: Source, kind: str) -> Iterator[None]:
-    """These parsers answer a damaged file with errors of many types."""
-    source.path.open("rb").close()
-    try:
-        yield
-    except (GpubmfError, UnicodeError):
-        raise
-    except MemoryError as error:
-        raise TooLargeError(f"what the file declares does not fit in memory ({error})") from None
-    except Exception as error:
-        raise source.error(f"not a whole {kind} file ({error})") from None
 
 
 def read_mtx(source: Source) -> BitMatrix:
     import scipy.io
 
-    with _parsing(source, "MatrixMarket"), source.open() as file:
-        text = file.read().strip() + "\n"
+    with source.parsing("MatrixMarket"), source.open() as file:
+        text = file.read()
+        source.check_text(text, line=1)
+        text = text.strip() + "\n"
+        if source.threshold is not None and "pattern" in text[: text.index("\n")].lower():
+            raise source.idle_threshold("a pattern holds no values")
         data = scipy.io.mmread(io.BytesIO(text.encode()), spmatrix=False)
     return as_matrix(data, threshold=source.threshold)
 
 
 def read_npy(source: Source) -> BitMatrix:
-    with _parsing(source, ".npy"):
-        data = np.asarray(np.lib.format.open_memmap(source.path, mode="r"))
+    with source.parsing(".npy"), source.open_bytes() as file:
+        if is_compressed(source.path):
+            data = np.lib.format.read_array(file, allow_pickle=False)
+        else:
+            data = np.asarray(np.lib.format.open_memmap(source.path, mode="r"))
     return as_matrix(data, threshold=source.threshold)
 
 
@@ -53,27 +44,33 @@ def read_npz(source: Source) -> BitMatrix:
 
 def mat_variables(source: Source) -> dict[str, Any]:
     import scipy.io
-    import scipy.sparse
 
-    with _parsing(source, "MATLAB"), source.path.open("rb") as file:
+    with source.parsing("MATLAB"), source.open_bytes() as file:
         if scipy.io.matlab.matfile_version(file)[0] == 2:
             raise source.error("MATLAB's format 7.3 is not read; save it with -v7")
         found = scipy.io.loadmat(file, spmatrix=False)
-        for matrix in filter(scipy.sparse.issparse, found.values()):
-            getattr(matrix, "check_format", bool)()
+        for value in found.values():
+            _check_indices(value)
     return {name: value for name, value in found.items() if not name.startswith("__")}
 
 
 def npz_variables(source: Source) -> dict[str, Any]:
-    with _parsing(source, ".npz"), source.path.open("rb") as file:
+    with source.parsing(".npz"), source.open_bytes() as file:
         with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             if not {"format", "shape", "data"} <= set(archive):
                 return dict(archive)
         import scipy.sparse
 
-        matrix = scipy.sparse.load_npz(source.path)
-        getattr(matrix, "check_format", bool)()
+        file.seek(0)
+        matrix = scipy.sparse.load_npz(file)
+        _check_indices(matrix)
         return {"matrix": matrix}
+
+
+def _check_indices(value: Any) -> None:
+    """SciPy trusts the indices of a compressed sparse matrix unless it is asked to check them."""
+    if hasattr(value, "check_format"):
+        value.check_format()
 
 
 def _chosen(source: Source, variables: dict[str, Any]) -> BitMatrix:
@@ -91,4 +88,5 @@ def _chosen(source: Source, variables: dict[str, Any]) -> BitMatrix:
         raise source.error(
             f"choose a matrix with variable=; the file has: {', '.join(names) or 'none'}"
         )
+    source.notes.append(f"from the variable {wanted[0]!r}")
     return as_matrix(variables[wanted[0]], threshold=source.threshold)

@@ -1,128 +1,126 @@
 """Dense tables, with or without labels."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from gpubmf.bits.matrix import BitMatrix
-from gpubmf.readers.cells import BLANK, NUMBER, ONE, TEXT, UNKNOWN, ZERO, Codes, label
-from gpubmf.readers.layout import Layout, are_distinct, layout_of
-from gpubmf.readers.onehot import encode
-from gpubmf.readers.source import Record, Source, usual_width
+from gpubmf.bits.matrix import BitMatrix, empty_rows
+from gpubmf.output.labels import to_label
+from gpubmf.readers import categories, layout
+from gpubmf.readers.cells import BLANK, NUMBER, ONE, TEXT, UNKNOWN, ZERO, Codes
+from gpubmf.readers.delimited import Delimited, Record, is_blank
+from gpubmf.readers.source import Source
 
-_BLOCK = 1 << 20
-_TOTALS = ("total", "totals", "grand total", "sum", "summe")
+_BLOCK_CELLS = 1 << 20
+_TOTALS = "total", "totals", "grand total", "sum", "summe"
+_OTHER_READINGS = (
+    "; pass drop= for columns that describe the row, header=True or row_labels=True for names, "
+    "one_hot=True for categories, or fields= for a list of pairs"
+)
 
 
-def read(source: Source) -> BitMatrix:
+def read(source: Delimited) -> BitMatrix:
+    if source.has_no_columns:
+        return _read_labels_alone(source)
     if source.one_hot:
-        return _read_categories(source)
-    layout = layout_of(source)
+        return categories.read(source)
+    table = layout.find_table(source)
+    has_header = layout.has_header(table.block)
+    labelled = layout.has_row_labels(table.block, has_header)
+    layout.note_labels(source, has_header, labelled)
+    margin = layout.left_margin(table.block, has_header or labelled)
+    first_cell = margin + labelled
     labels: list[str] = []
 
-    def cells() -> Iterator[Record]:
-        for line, fields in _lines(source, layout):
-            if layout.labelled:
-                if not "".join(fields).strip():
-                    continue
-                labels.append(label(fields[layout.margin - 1]))
-            if "".join(fields[: layout.margin - layout.labelled]).strip():
+    def rows() -> Iterator[Record]:
+        for line, fields in table.records(has_header):
+            if margin and not is_blank(fields[:margin]):
                 raise source.error("there is a value to the left of the table", line)
-            yield line, fields[layout.margin :]
+            if labelled:
+                if not fields[margin].strip() and is_blank(fields):
+                    continue
+                labels.append(to_label(fields[margin]))
+            yield Record(line, fields[first_cell:])
 
-    names = layout.names and layout.names[layout.margin :]
-    matrix = from_cells(source, cells(), layout.width - layout.margin, names, layout.labelled)
+    headings = table.names()[first_cell:] if has_header else None
+    codes = Codes(source.threshold, source.separator)
+    cells = decode(source, rows(), codes, table.block.width - first_cell, headings)
+    if not labelled and cells.writes_zeros:
+        cells = cells.without_blank_rows()
     if source.threshold is not None and labels and labels[-1].lower().rstrip(":") in _TOTALS:
         raise source.error(f"the last row, {labels[-1]!r}, looks like a sum; remove or rename it")
-    return matrix.replace(row_labels=labels if layout.labelled else None)
+
+    width = len(cells.is_blank_column)
+    while width and cells.is_blank_column[width - 1] and not (headings and headings[width - 1]):
+        width -= 1  # Lines that end in a delimiter.
+    return cells.to_matrix(width).replace(
+        row_labels=labels if labelled else None,
+        column_labels=None if headings is None else map(to_label, headings[:width]),
+    )
 
 
-def _lines(source: Source, layout: Layout) -> Iterator[Record]:
-    """The lines of the body, each with as many fields as the table is wide."""
-    width = layout.width
+def _read_labels_alone(source: Delimited) -> BitMatrix:
+    labels = []
     for line, fields in source.records():
-        if line < layout.first_line:
-            continue
-        if len(fields) != width:
-            if not "".join(fields).strip():
-                continue
-            if len(fields) < layout.needed or "".join(fields[width:]).strip():
-                raise source.error(
-                    f"it has {len(fields)} fields, and the others have {width}", line
-                )
-            fields = (fields + [""] * width)[:width]
-        yield line, fields
+        if not is_blank(fields[1:]):
+            raise source.error("it has cells, and the header names no column", line)
+        if not is_blank(fields):
+            labels.append(to_label(fields[0]))
+    shape = len(labels), 0
+    return BitMatrix(shape, rows=empty_rows(shape), row_labels=labels, column_labels=())
 
 
-def from_cells(
-    source: Source, records: Iterable[Record], width: int, names: list[str] | None, labelled: bool
-) -> BitMatrix:
-    """Decode and pack rows of `width` cells. A blank is 0, unless zeros are written out."""
-    code_of = Codes(source.threshold, ",." if source.separator == ";" else ",").__getitem__
+class Cells(NamedTuple):
+    """Decoded rows. `ones`, `unknown` and `blank` hold eight cells a byte."""
 
-    def decoded() -> Iterator[bytes]:
-        for line, cells in records:
-            codes = bytes(map(code_of, cells))
-            if TEXT in codes or NUMBER in codes:
-                raise source.error(_complaint(source, cells, codes, names), line)
-            yield codes
+    ones: np.ndarray
+    unknown: np.ndarray
+    blank: np.ndarray
+    is_blank_column: np.ndarray
+    writes_zeros: bool
 
-    rows, has_zeros = decoded(), False
-    planes = [np.zeros((3, 0, -(-width // 8)), dtype=np.uint8)]
-    is_blank_row, is_blank_column = [np.zeros(0, dtype=bool)], np.ones(width, dtype=bool)
-    while block := list(itertools.islice(rows, 1 + _BLOCK // max(1, width))):
-        codes = np.frombuffer(b"".join(block), np.uint8).reshape(len(block), width)
-        has_zeros |= bool((codes == ZERO).any())
-        kinds = np.stack([codes == ONE, codes == UNKNOWN, codes == BLANK])
-        is_blank_row.append(kinds[2].all(axis=1))
-        is_blank_column &= kinds[2].all(axis=0)
-        planes.append(np.packbits(kinds, axis=2, bitorder="little"))
-    octets = np.concatenate(planes, axis=1)
-    if has_zeros and not labelled:
-        octets = octets[:, ~np.concatenate(is_blank_row)]
-    while width and is_blank_column[width - 1] and not (names and names[width - 1]):
-        width -= 1
-    ones, unknown, blank = (BitMatrix.from_octets(plane, width) for plane in octets)
-    if has_zeros:
-        unknown = unknown.replace(rows=unknown.rows | blank.rows)
-    missing = unknown if unknown.rows.any() else None
-    return ones.replace(column_labels=names and names[:width], missing=missing)
+    def without_blank_rows(self) -> "Cells":
+        is_filled = np.bitwise_count(self.blank).sum(axis=1) < len(self.is_blank_column)
+        return self._replace(
+            ones=self.ones[is_filled], unknown=self.unknown[is_filled], blank=self.blank[is_filled]
+        )
+
+    def to_matrix(self, width: int) -> BitMatrix:
+        """The first `width` columns. A blank is 0, unless zeros are written out."""
+        hidden = self.unknown | self.blank if self.writes_zeros else self.unknown
+        missing = BitMatrix.from_octets(hidden, width)
+        matrix = BitMatrix.from_octets(self.ones, width)
+        return matrix.replace(missing=missing) if missing.rows.any() else matrix
 
 
-def _complaint(source: Source, cells: list[str], codes: bytes, names: list[str] | None) -> str:
-    at = codes.index(TEXT if TEXT in codes else NUMBER)
-    where = f"in the column {names[at]!r}" if names and names[at] else f"in cell {at + 1}"
-    if source.threshold is not None and codes[at] == NUMBER:
-        return f"{cells[at]!r} {where} may have decimals or thousands; save it without grouping"
-    remedy = (
-        "only the first column may hold labels; for a table of categories, pass one_hot=True"
-        if TEXT in codes
-        else "pass threshold= to count the values above it as 1"
-    )
-    return (
-        f"{cells[at].strip()[:40]!r} {where} is neither 0 nor 1; {remedy}; for a list of pairs "
-        "or of items, pass fields= or format="
-    )
+def decode(
+    source: Source, rows: Iterable[Record], codes: Codes, width: int, names: Sequence[str] | None
+) -> Cells:
+    """Decode and pack rows of `width` cells, a block at a time."""
 
+    def coded_rows() -> Iterator[bytes]:
+        for line, cells in rows:
+            coded = bytes(map(codes.__getitem__, cells))
+            if TEXT in coded or NUMBER in coded:
+                at = coded.index(TEXT if TEXT in coded else NUMBER)
+                where = f"in the column {names[at]!r}" if names else f"in cell {at + 1}"
+                raise source.error(codes.complaint(cells[at], where) + _OTHER_READINGS, line)
+            yield coded
 
-def _read_categories(source: Source) -> BitMatrix:
-    """A header is a line of which no field recurs in its column; row labels are all distinct."""
-    width = usual_width(source.sample)
-    titles = itertools.takewhile(lambda r: sum(map(bool, r[1])) == 1 < width, source.sample)
-    if not (start := source.sample[len(list(titles)) :]):
-        raise source.error("the file holds no table")
-    lines = _lines(source, Layout(start[0][0], width, 0, False, None, width))
-    rows = [row for _, fields in lines if any(row := list(map(label, fields)))]
-    columns = [column for column in zip(*rows, strict=True) if any(column)]
-    has_header = source.header
-    if has_header is None:
-        has_header = len(rows) > 1 and not any(c[0] in c[1:] for c in columns)
-    names = [c[0] if has_header else str(position) for position, c in enumerate(columns)]
-    values = [column[has_header:] for column in columns]
-    labelled = source.row_labels
-    if labelled is None:
-        mostly_distinct = len(rows) > 20 and len(set(values[0])) > 0.9 * len(values[0])
-        labelled = len(values) > 1 and (mostly_distinct or are_distinct(values[0]))
-    matrix = encode(names[labelled:], values[labelled:], len(values[0]), source.threshold)
-    return matrix.replace(row_labels=values[0] if labelled else None)
+    no_rows = np.zeros((0, (width + 7) // 8), dtype=np.uint8)
+    parts = {ONE: [no_rows], UNKNOWN: [no_rows], BLANK: [no_rows]}
+    is_blank_column = np.ones(width, dtype=bool)
+    writes_zeros = False
+    remaining = coded_rows()
+    while some := list(itertools.islice(remaining, 1 + _BLOCK_CELLS // max(1, width))):
+        block = np.frombuffer(b"".join(some), np.uint8).reshape(len(some), width)
+        writes_zeros |= bool((block == ZERO).any())
+        is_blank_column &= (block == BLANK).all(axis=0)
+        for code, packed in parts.items():
+            packed.append(np.packbits(block == code, axis=1, bitorder="little"))
+    if codes.threshold_was_idle:
+        raise source.idle_threshold("the cells are truth words")
+    ones, unknown, blank = map(np.concatenate, parts.values())
+    return Cells(ones, unknown, blank, is_blank_column, writes_zeros)

@@ -1,131 +1,157 @@
-"""Where the cells of a dense table are, judged from its first lines."""
+"""Where the header, the row labels and the cells of a table are."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
-from gpubmf.readers.cells import NUMBER, TEXT, ZERO, label, meaning, number
-from gpubmf.readers.source import Record, Source, usual_width
+from gpubmf.output.labels import to_label
+from gpubmf.readers.cells import STRAYS, TEXT, ZERO, are_distinct, counts_up, is_whole, meaning
+from gpubmf.readers.delimited import Delimited, Record, is_blank
+from gpubmf.readers.headers import Block, find_block, is_heading, note_title
 
-_PREAMBLE = 10
-"""The header is among the first so many lines that hold anything."""
+_FEWEST_IDS = 4
+"""Fewer whole numbers than this are distinct, or ascending, by chance."""
+_NEARLY_ALL = 0.9
 
 
-class Layout(NamedTuple):
-    first_line: int
+@dataclass(frozen=True)
+class Table:
+    """The lines of a table, without its title and without the columns in `drop=`."""
+
+    block: Block
+    """Its first lines."""
     width: int
-    """The number of fields in a line."""
-    margin: int
-    """How many of them come before the cells; the last of those is the label if `labelled`."""
-    labelled: bool
-    names: list[str] | None
-    """The header, a name for each field."""
+    """The number of fields in a line of the file."""
+    kept: list[int]
+    """The positions of the fields that are not dropped."""
     needed: int
     """The fields after so many have been blank, so a line may lack them."""
 
+    def records(self, has_header: bool) -> Iterator[Record]:
+        source = self.block.source
+        is_at_top = self.block.line == source.sample[0].line and not has_header
+        records = source.records(source.first_line if is_at_top else self.block.line)
+        if has_header:
+            next(records)
+        for line, fields in records:
+            if len(fields) != self.width:
+                if is_blank(fields):
+                    continue
+                if len(fields) < self.needed or not is_blank(fields[self.width :]):
+                    cause = f"it has {len(fields)} fields, and the others have {self.width}"
+                    raise source.error(cause, line)
+                fields = (fields + [""] * self.width)[: self.width]
+            yield Record(line, [fields[at] for at in self.kept] if source.drop else fields)
 
-def layout_of(source: Source) -> Layout:
-    records = source.sample
-    if not records:
-        raise source.error("the file holds no table")
-    width = usual_width(records)
-    start, has_header = _start(source, records, width)
-    names = records[start][1] if has_header else None
-    body = [fields for _, fields in records[start + has_header :] if len(fields) == width]
-    is_used = [any(column) for column in zip(*body, strict=True)] or [True] * width
-    shorter = names is not None and len(names) == width - 1 and bool(names[0]) and is_used[-1]
-    if names is not None:
-        if any(names[width:]) or (len(names) < width - shorter and any(is_used[len(names) :])):
-            cause = f"the header has {len(names)} fields, and the lines below have {width}"
-            raise source.error(cause, records[start][0])
-        names = ([""] * shorter + [label(name) for name in names] + [""] * width)[:width]
-        is_used = [used or bool(name) for used, name in zip(is_used, names, strict=True)]
-    left = is_used.index(True) if any(is_used) else 0
-    first = [fields[left] for fields in body]
-    labelled = source.row_labels
-    if labelled is None:
-        corner = names is not None and not names[left]
-        labelled = corner or (width > left + 1 and _are_labels(source, first))
-    if not (labelled or names or any(meaning(cell)[0] == ZERO for row in body for cell in row)):
-        left = 0  # In a bare table of marks, a blank column is a column.
-    first_line = records[start][0] + has_header if start or has_header else records[0][0]
-    needed = width - is_used[::-1].index(True) if any(is_used) else width
-    return Layout(first_line, width, left + labelled, labelled, names, needed)
+    def names(self) -> list[str]:
+        """The header, which must be as wide as the lines below it."""
+        fields = self.block.records[0].fields
+        is_short = len(fields) + self.block.lacks_corner < min(self.needed, self.block.width)
+        if is_short or any(fields[self.block.width :]):
+            cause = f"the header has {len(fields)} fields, and the lines below have {self.width}"
+            raise self.block.source.error(cause, self.block.line)
+        return self.block.first
 
 
-def _start(source: Source, records: list[Record], width: int) -> tuple[int, bool]:
-    """The first record after any titles, and whether it is a header."""
-    tail = records[min(_PREAMBLE, (len(records) + 1) // 2) :][:50] or records[-1:]
-    families = {meaning(cell, source.threshold)[1] for _, row in tail for cell in row[1:] or row}
-    families = (families | {"unknown"}) - {"text", "number"}
-    if not families - {"blank", "unknown"}:
-        families |= {"digits", "marks"}
-
-    def is_foreign(cell: str) -> bool:
-        return meaning(cell, source.threshold)[1] not in families
-
-    def is_title(fields: list[str]) -> bool:
-        filled = [cell for cell in fields if cell]
-        sparse = len(filled) <= 1 + (width > 3) < width or len(fields) not in (width - 1, width)
-        return sparse and meaning(filled[0])[0] == TEXT and all(map(is_foreign, filled))
-
-    titles = 0
-    while titles < min(_PREAMBLE, len(records) - 1) and is_title(records[titles][1]):
-        titles += 1
-    for start in range(titles, -1, -1):
-        fields = records[start][1]
-        cells = [cell for cell in fields[len(fields) >= width > 1 :] if cell]
-        if len(fields) >= width - 1 and len(cells) >= (width - 1) / 2 and cells:
-            wordy = 2 * sum(map(is_foreign, cells)) >= len(cells) and not _are_counts(cells)
-            if source.header or (
-                source.header is None and (wordy or _is_numbered(fields, records))
-            ):
-                return start, True
-    if source.header:
-        return titles, True
-    fields = records[titles][1]
-    if source.header is None and _could_be_ids(fields[1:]):
-        raise source.error("this line may be a header or data; pass header=", records[titles][0])
-    # Without a header, a line with just a label may be a row without marks.
-    labelled = all(meaning(row[0])[0] == TEXT for _, row in tail) and "digits" not in families
-    bare = (s for s in range(titles) if labelled and len(records[s][1]) == width)
-    return next(bare, titles), False
+def find_table(source: Delimited) -> Table:
+    block = find_block(source)
+    source.note_separator()
+    note_title(block)
+    width, needed = block.width, block.used[-1] + 1
+    if not source.drop:
+        return Table(block, width, list(range(width)), needed)
+    headings = [to_label(text) for text in block.first]
+    dropped = {source.position_of(name, headings, block.line) for name in source.drop}
+    kept = [at for at in range(width) if at not in dropped]
+    if not set(kept) & set(block.used):
+        raise source.error("drop= leaves no column")
+    rows = [block.first, *block.below]
+    records = [Record(block.line, [row[at] for at in kept]) for row in rows]
+    return Table(Block(source, records, len(kept)), width, kept, needed)
 
 
-def _are_counts(cells: Sequence[str]) -> bool:
-    """Numbers of which some repeat cannot name columns."""
-    return all(number(cell) is not None for cell in cells) and len(set(cells)) < len(cells)
+def told_of_header(source: Delimited) -> bool | None:
+    """What the options say of a header. A field can only be named if there is one."""
+    named = any(isinstance(field, str) for field in source.fields or source.drop or ())
+    if named and source.header is False:
+        raise source.error("without a header, give fields by their positions from 0")
+    return True if named else source.header
 
 
-def _is_numbered(fields: list[str], records: list[Record]) -> bool:
-    """Whether a line is a header of numbers: under a blank corner, or counting up from 0 or 1."""
-    cells = [cell for cell in fields if cell]
-    if not fields[0] and len(set(cells)) == len(cells) == len(fields) - 1:
-        return are_distinct([row[0] for _, row in records[1:]]) and all(map(str.isdigit, cells))
-    return any(len(part) > 2 and _counts_up(part) for part in (cells, cells[1:]))
+def header_question(block: Block, other_reading: str) -> Exception:
+    first = ", ".join(filter(None, block.records[0].fields))[:80]
+    return block.source.error(
+        f"this line ({first}) may be a header or {other_reading}; pass header=True or header=False",
+        block.line,
+    )
 
 
-def _counts_up(cells: Sequence[str]) -> bool:
-    return any(all(c == str(n) for n, c in enumerate(cells, first)) for first in (0, 1))
+def labels_question(source: Delimited, column: Sequence[str], other_reading: str) -> Exception:
+    return source.error(
+        f"each line's first field ({', '.join(column[:3])[:80]}, ...) may be the row's name or "
+        f"{other_reading}; pass row_labels=True or row_labels=False"
+    )
 
 
-def _could_be_ids(cells: Sequence[str]) -> bool:
-    values = [int(cell) for cell in cells if cell.isascii() and cell.isdigit() and len(cell) < 19]
-    return len(values) == len(cells) > 3 and values == sorted(set(values))
-
-
-def are_distinct(cells: Sequence[str]) -> bool:
-    return all(cells) and len(set(cells)) == len(cells)
-
-
-def _are_labels(source: Source, cells: list[str]) -> bool:
-    """Whether a first column names the rows. Categories do not: they repeat."""
-    codes = [meaning(cell)[0] for cell in cells]
-    if 2 * codes.count(TEXT) >= max(1, len(cells)):
-        return 2 * len(set(cells)) > len(cells)
-    if not are_distinct(cells) or not (NUMBER in codes or TEXT in codes):
-        return False
-    if source.threshold is None or (len(cells) > 2 and _counts_up(cells)):
+def has_header(block: Block) -> bool:
+    """Whether a table of cells has a header."""
+    told = told_of_header(block.source)
+    if told is not None:
+        return told
+    if block.has_labelled_edges or block.has_words_above_cells:
         return True
-    if _could_be_ids(cells):
-        raise source.error("the first column may hold labels or values; pass row_labels=")
+    corner, left = block.first[block.used[0]], block.columns[block.used[0]]
+    if meaning(corner) == TEXT and left and all(map(is_whole, left)):
+        return True
+    is_only_blank = block.has_blank_corner and not block.has_blank_cells
+    is_under_heading = is_heading(corner) and meaning(corner) == TEXT and are_distinct(block.names)
+    is_numbered = counts_up(block.first) or _ascend(block.names)
+    if is_only_blank or is_under_heading or is_numbered:
+        raise header_question(block, "a row")
     return False
+
+
+def has_row_labels(block: Block, with_header: bool) -> bool:
+    """Whether the first column of a table of cells names the rows."""
+    source = block.source
+    if source.row_labels is not None:
+        return source.row_labels
+    corner = block.first[block.used[0]]
+    if with_header and not corner:
+        return True
+    column = [*([] if with_header else [corner]), *block.columns[block.used[0]]]
+    if len(block.used) == 1 or not column:
+        return False
+    codes = [meaning(text) for text in column]
+    share_distinct = len(set(column)) / len(column)
+    if 2 * codes.count(TEXT) >= len(column):
+        return share_distinct > 0.5  # Categories repeat.
+    is_headed_as_ids = with_header and is_heading(corner)
+    if is_headed_as_ids and are_distinct(column) and all(map(is_whole, column)):
+        return True
+    if STRAYS.isdisjoint(codes):
+        return False
+    if source.threshold is None:
+        return are_distinct(column)
+    look_like_ids = share_distinct >= _NEARLY_ALL and len(column) >= _FEWEST_IDS
+    if all(map(is_whole, column)) and (look_like_ids or is_headed_as_ids or counts_up(column)):
+        raise labels_question(source, column, "a value")
+    return False
+
+
+def left_margin(block: Block, has_labels: bool) -> int:
+    """How many blank columns stand left of the table. Among bare marks, they are columns."""
+    cells = {cell for row in (block.first, *block.below) for cell in row}
+    writes_zeros = any(meaning(cell) == ZERO for cell in cells)
+    return block.used[0] if has_labels or writes_zeros else 0
+
+
+def _ascend(texts: Sequence[str]) -> bool:
+    if len(texts) < _FEWEST_IDS or not all(map(is_whole, texts)):
+        return False
+    values = [int(text) for text in texts]
+    return values == sorted(set(values))
+
+
+def note_labels(source: Delimited, with_header: bool, labelled: bool) -> None:
+    source.notes.append("with a header" if with_header else "with no header")
+    source.notes.append("with row labels" if labelled else "with no row labels")

@@ -1,16 +1,28 @@
 """Categories as columns."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from gpubmf.bits.devices import Array, on_gpu, to_host
 from gpubmf.bits.matrix import BitMatrix, empty_rows, set_cells
 from gpubmf.bits.words import line_of
 from gpubmf.errors import InputError
-from gpubmf.readers.cells import BELOW, BLANK, NUMBER, ONE, TEXT, UNKNOWN, ZERO, meaning, number
+from gpubmf.readers.cells import (
+    BELOW,
+    BLANK,
+    ONE,
+    STRAYS,
+    UNKNOWN,
+    ZERO,
+    meaning,
+    number,
+    spellings,
+)
 
-_ABSENT = ("", "?")
+_ABSENT = {"", "?"}
+_NO_COLUMN, _UNKNOWN_ROW = -1, -2
 
 
 def one_hot(frame: Any) -> BitMatrix:
@@ -21,7 +33,8 @@ def one_hot(frame: Any) -> BitMatrix:
 
     Parameters
     ----------
-    frame : pandas or Polars frame, or a mapping from names to columns
+    frame : pandas or Polars frame, NumPy or CuPy array, or a mapping from names to columns
+        The result is on the GPU if the input is.
 
     Examples
     --------
@@ -32,22 +45,31 @@ def one_hot(frame: Any) -> BitMatrix:
     """
     import pandas as pd
 
-    if hasattr(frame, "get_columns"):
-        frame = {column.name: column.to_list() for column in frame.get_columns()}
+    anchor = _device_array(frame)
     try:
-        frame = pd.DataFrame(frame)
+        frame = pd.DataFrame(_on_host(frame))
     except (TypeError, ValueError) as error:
         raise InputError(f"one_hot takes a table: {error}") from None
     columns = [column.convert_dtypes() for _, column in frame.items()]
     matrix = encode(frame.columns.tolist(), columns, len(frame))
-    plain = frame.index.equals(pd.RangeIndex(len(frame)))
-    return matrix.replace(row_labels=range(len(frame)) if plain else frame.index)
+    is_default_index = frame.index.equals(pd.RangeIndex(len(frame)))
+    matrix = matrix.replace(row_labels=range(len(frame)) if is_default_index else frame.index)
+    return matrix if anchor is None else matrix.beside(anchor)
 
 
-def _one_spelling(texts: list[str]) -> bool:
-    """The letters t, f, y, n and x in other pairs than these are categories, not truth values."""
-    letters = {text.lower() for text in texts if len(text) == 1 and text.isalpha()}
-    return any(letters <= set(pair) for pair in ("tf", "yn", "x"))
+def _device_array(table: Any) -> Array | None:
+    """The table, or one of its columns, if that is on a GPU."""
+    parts = table.values() if isinstance(table, Mapping) else [table]
+    return next(filter(on_gpu, parts), None)
+
+
+def _on_host(table: Any) -> Any:
+    """A table or a column in a form that pandas takes."""
+    if hasattr(table, "get_columns"):  # Polars
+        return {column.name: column.to_list() for column in table.get_columns()}
+    if isinstance(table, Mapping):
+        return {name: _on_host(column) for name, column in table.items()}
+    return to_host(table) if on_gpu(table) else table
 
 
 def encode(
@@ -57,29 +79,40 @@ def encode(
     import pandas as pd
 
     labels: list[Hashable] = []
-    places = []
+    encoded = []
     for name, column in zip(names, columns, strict=True):
         codes, values = pd.factorize(pd.Series(column))
         texts = [str(value).strip() for value in values]
-        kinds = [meaning(text, threshold)[0] for text in texts]
-        first = len(labels)
-        if {TEXT, NUMBER}.isdisjoint(kinds) and _one_spelling(texts):
-            labels.append(name)
-            blank = -2 if ZERO in kinds else -1
-            place = [{ONE: first, ZERO: -1, BELOW: -1, BLANK: blank, UNKNOWN: -2}[k] for k in kinds]
-        else:
-            distinct = sorted(set(texts).difference(_ABSENT), key=lambda t: (number(t) or 0, t))
-            labels += [f"{name}={text}" for text in distinct]
-            position = {text: at for at, text in enumerate(distinct, first)}
-            place = [position.get(text, -2) for text in texts]
-        # For each row, the column of its one; -1 if it has none, and -2 if that is unknown.
-        places.append((np.array([*place, -2])[codes], slice(first, len(labels))))
+        own_labels, places = _columns_for(name, texts, threshold)
+        # pandas gives a missing value the code -1, which picks the last place.
+        place_of_row = np.array([*places, _UNKNOWN_ROW])[codes]
+        encoded.append((slice(len(labels), len(labels) + len(own_labels)), place_of_row))
+        labels += own_labels
 
     shape = n, len(labels)
     ones, hidden = empty_rows(shape[::-1]), empty_rows(shape[::-1])
-    for place, span in places:
-        set_cells(ones, place[place >= 0], np.flatnonzero(place >= 0))
-        if (place == -2).any():
-            hidden[span] = line_of(np.flatnonzero(place == -2), n, hidden)
+    for span, place_of_row in encoded:
+        with_one = np.flatnonzero(place_of_row >= 0)
+        set_cells(ones, span.start + place_of_row[with_one], with_one)
+        unknown = np.flatnonzero(place_of_row == _UNKNOWN_ROW)
+        if len(unknown):
+            hidden[span] = line_of(unknown, n, hidden)
     missing = BitMatrix(shape, columns=hidden) if hidden.any() else None
     return BitMatrix(shape, columns=ones, column_labels=labels, missing=missing)
+
+
+def _columns_for(
+    name: Hashable, texts: list[str], threshold: float | None
+) -> tuple[list[Hashable], list[int]]:
+    """The labels that a column with these values gets, and which of them each value sets."""
+    kinds = [meaning(text, threshold) for text in texts]
+    letters = [text for text in texts if len(text) == 1 and text.isalpha()]
+    # The letters t, f, y, n and x are truth values in their own pairs only.
+    if STRAYS.isdisjoint(kinds) and len(spellings(letters)) <= 1:
+        blank = _UNKNOWN_ROW if ZERO in kinds else _NO_COLUMN
+        place = {ONE: 0, ZERO: _NO_COLUMN, BELOW: _NO_COLUMN, BLANK: blank, UNKNOWN: _UNKNOWN_ROW}
+        return [name], [place[kind] for kind in kinds]
+    categories = sorted(set(texts) - _ABSENT, key=lambda text: (number(text) or 0, text))
+    position = {text: at for at, text in enumerate(categories)}
+    labels: list[Hashable] = [f"{name}={text}" for text in categories]
+    return labels, [position.get(text, _UNKNOWN_ROW) for text in texts]

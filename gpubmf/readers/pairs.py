@@ -1,168 +1,308 @@
-"""Pair lists: a line for each one, with its row and its column. Ids are text."""
+"""Pair lists: a line for each one, with its row, its column and perhaps its value. Ids are text."""
 
-import itertools
 import re
-from typing import IO, Any
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from gpubmf.bits.devices import require_memory
 from gpubmf.bits.matrix import BitMatrix
-from gpubmf.readers.cells import Ids, names_a_field
-from gpubmf.readers.source import WHITE_SPACE, Source, usual_width
+from gpubmf.bits.words import coordinates
+from gpubmf.output.labels import is_verbatim, to_label
+from gpubmf.readers import layout
+from gpubmf.readers.cells import (
+    BELOW,
+    BLANK,
+    NO_ID,
+    ONE,
+    STRAYS,
+    TEXT,
+    UNKNOWN,
+    ZERO,
+    Codes,
+    Ids,
+    is_whole,
+    meaning,
+    number,
+)
+from gpubmf.readers.columns import Coder, Lines
+from gpubmf.readers.delimited import Delimited, Record
+from gpubmf.readers.headers import Block, are_headings, find_block, is_heading, note_title
 
-_CHUNK_FIELDS = 1 << 23
+_DIGITS = re.compile(r"\d+")
+_IDS_TO_COMPARE = 1000
+_BYTES_OF_A_LABEL = 200
 
 
-def read(source: Source) -> BitMatrix:
-    start, known_header = _start(source)
-    line, first = source.sample[start]
-    wanted = _wanted(source, first, line)
-    rows, columns = Ids(), Ids()
-    i, j = _positions(source, line, len(first), wanted, (rows, columns))
-    has_header = source.header
-    if has_header is None:
-        named = any(isinstance(field, str) for field in source.fields or ())
-        has_header = named or _is_header(source, known_header, i, j, rows, columns)
-    labels = list(rows.positions), list(columns.positions)
+class Entries(NamedTuple):
+    """For each line, the position of its row and of its column, and the code of its value."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    values: np.ndarray | None
+    row_labels: list[str]
+    column_labels: list[str]
+
+    def select(self, chosen: np.ndarray) -> "Entries":
+        values = None if self.values is None else self.values[chosen]
+        return self._replace(rows=self.rows[chosen], columns=self.columns[chosen], values=values)
+
+
+def read(source: Delimited) -> BitMatrix:
+    """A line whose column is blank is a row without ones, and the other way round."""
+    sizes = _declared_sizes(source)
+    block = Block(source, source.sample[2:], 2) if sizes else find_block(source)
+    wanted = wanted_fields(block)
+    if source.threshold is not None and len(wanted) == 2:
+        raise source.idle_threshold("no value is read; name a third field, the value, in fields=")
+    source.note_separator()
+    if sizes:
+        source.notes.append("below its two sizes")
+    else:
+        note_title(block)
+
+    width = block.width if source.fields else max(wanted) + 1
+    lines = Lines(source, block.line, max(*wanted, min(width - 1, block.used[-1])) + 1, width)
+    codes = Codes(source.threshold, source.separator)
+    entries = _read_entries(lines, wanted, codes)
+    has_header = _has_header(block, wanted, entries)
+    _note_fields(block, wanted, has_header)
     if has_header:
-        repeats = (i == 0) & (j == 0)  # Joined exports repeat their header.
-        i, j = i[~repeats], j[~repeats]
-        for positions, names in zip((i, j), labels, strict=True):
-            if positions.all():
-                positions -= 1
-                del names[0]
-    matrix = BitMatrix.from_coordinates((len(labels[0]), len(labels[1])), i, j)
-    return matrix.replace(row_labels=labels[0], column_labels=labels[1])
+        entries = _without_header(entries, is_repeatable=not block.has_own_header)
+    if source.split is not None:
+        entries = _split_lists(source, entries)
+    if entries.values is not None:
+        _check_values(lines, wanted[2], codes, entries, has_header)
+    _check_blank_rows(lines, wanted, entries)
+
+    matrix = _to_matrix(source, entries)
+    if sizes:
+        rows = _all_ids(source, entries.row_labels, sizes[0], "row")
+        columns = _all_ids(source, entries.column_labels, sizes[1], "column")
+        return matrix.reindex(rows=rows, columns=columns)
+    if has_header and block.has_own_header:
+        rows, columns = _as_positions(entries.row_labels), _as_positions(entries.column_labels)
+        return matrix.reindex(rows=rows, columns=columns)
+    return matrix
 
 
-def _start(source: Source) -> tuple[int, bool]:
-    """The first record after any titles, and whether its words are those of a header."""
-    records = source.sample
-    if not records:
-        raise source.error("the file holds no pairs")
-    width = usual_width(records)
-    names = [field.casefold() for field in source.fields or () if isinstance(field, str)]
-    fitting = [
-        (position, fields)
-        for position, (_, fields) in enumerate(records[:10])
-        if sum(map(bool, fields)) > 1 and abs(len(fields) - width) <= (width > 2)
-    ]
-    for position, fields in fitting:
-        if names and set(names) <= set(map(str.casefold, fields)):
-            return position, True
-        after_gap = position and records[position][0] > records[position - 1][0] + 1
-        if (
-            not names
-            and any(map(names_a_field, fields))
-            and (after_gap or position == fitting[0][0])
-        ):
-            return position, True
-    start = fitting[0][0] if fitting else 0
-    titles = all(len(" ".join(fields).split()) > 1 for _, fields in records[:start])
-    return start if titles or names or source.header else 0, False
-
-
-def _wanted(source: Source, first: list[str], line: int) -> list[int]:
+def wanted_fields(block: Block) -> list[int]:
+    """The positions of the row, the column and, if there is one, the value."""
+    source = block.source
     if source.fields is None:
-        filled = [position for position, field in enumerate(first) if field]
+        filled = [at for at, text in enumerate(block.records[0].fields) if text]
         if len(filled) > 2:
-            raise source.error(f"name the two that matter with fields=: {', '.join(first)}", line)
-        return filled if len(filled) == 2 else [0, 1]
-    if isinstance(source.fields, str) or len(source.fields) != 2:
-        raise source.error(f"fields= takes two names or positions, not {source.fields!r}")
-    wanted, folded = [], [field.casefold() for field in first]
-    for field in source.fields:
-        if isinstance(field, str) and first.count(field) == 1:
-            wanted.append(first.index(field))
-        elif isinstance(field, str) and folded.count(field.casefold()) == 1:
-            wanted.append(folded.index(field.casefold()))
-        elif isinstance(field, int) and 0 <= field < len(first):
-            wanted.append(field)
-        else:
-            raise source.error(f"no single field is {field!r} among: {', '.join(first)}", line)
+            first = ", ".join(block.records[0].fields)[:200]
+            raise source.error(f"name the two that matter with fields=: {first}", block.line)
+        if len(filled) == 2:
+            return filled
+        return block.used if len(block.used) == 2 else [0, 1]
+    headings = [to_label(text) for text in block.first]
+    wanted = [source.position_of(field, headings, block.line) for field in source.fields]
+    if len(set(wanted)) < len(wanted):
+        raise source.error(f"fields= names one field twice: {tuple(source.fields)}")
     return wanted
 
 
-def _positions(
-    source: Source, first_line: int, width: int, wanted: list[int], ids: tuple[Ids, Ids]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The row and the column of each line."""
-    import pandas as pd
-
-    used = [f for _, fields in source.sample for f in range(len(fields)) if fields[f]]
-    needed = max(*wanted, min(width - 1, max(used))) + 1 if source.fields else max(wanted) + 1
-    spare = width if source.fields else needed
-
-    def check() -> None:
-        """pandas fills up short lines, so a second, slower reading settles any doubt."""
-        for line, fields in source.records():
-            if line < first_line or not "".join(fields).strip():
-                continue
-            if len(fields) < needed or "".join(fields[spare:]).strip():
-                raise source.error(f"it has {len(fields)} fields, where {spare} are expected", line)
-            if not all(fields[field].strip() for field in wanted):
-                raise source.error("one of the two ids is blank", line)
-
-    parts, doubtful = [], False
-    widest = max(needed, *(len(fields) for line, fields in source.sample if line >= first_line))
-    with source.open() as file:
-        for _ in range(first_line - 1):
-            file.readline()
-        try:
-            for chunk in _chunks(file, source.separator, widest + 1):
-                parts.append([_lookup(side, chunk[f]) for side, f in zip(ids, wanted, strict=True)])
-                doubtful |= needed - 1 not in wanted and (chunk[needed - 1] == "").any()
-                doubtful |= any(chunk[f].to_numpy().any() for f in range(spare, widest + 1))
-        except pd.errors.ParserError as error:
-            check()
-            raise source.error(f"{error}; is a quotation mark left open?") from None
-    i, j = map(np.concatenate, zip(*parts, strict=True))
-    if (blank := (i < 0) | (j < 0)).any() or doubtful:
-        check()
-    for name in itertools.chain(*(side.positions for side in ids)):
-        if "\n" in str(name):
-            raise source.error(f"a quotation mark is left open at {str(name)[:40]!r}")
-    return i[~blank], j[~blank]
+def _declared_sizes(source: Delimited) -> tuple[int, int] | None:
+    """The numbers of rows and columns, which role miners put on two lines above the pairs."""
+    opening = [list(filter(None, fields)) for _, fields in source.sample[:3]]
+    if [len(fields) for fields in opening] != [1, 1, 2] or len(source.sample[2].fields) != 2:
+        return None
+    n, m = opening[0][0], opening[1][0]
+    are_sizes = all(map(is_whole, (n, m))) and len(source.sample[0].fields) == 1
+    return (int(n), int(m)) if are_sizes else None
 
 
-def _chunks(file: IO[str], separator: str, width: int) -> Any:
-    import pandas as pd
-
-    return pd.read_csv(
-        file,
-        sep=r"\s+" if separator == WHITE_SPACE else separator,
-        names=range(width),
-        index_col=False,
-        dtype=object,
-        na_filter=False,
-        skipinitialspace=True,
-        chunksize=_CHUNK_FIELDS // width + 1,
-    )
+def _read_entries(lines: Lines, wanted: list[int], codes: Codes) -> Entries:
+    source = lines.source
+    row_ids, column_ids = Ids(), Ids()
+    coders: list[Coder] = [row_ids.__getitem__, column_ids.__getitem__, codes.__getitem__]
+    rows, columns, *values = lines.coded(dict(zip(wanted, coders, strict=False)))
+    for text in (*row_ids, *([] if source.split == "\n" else column_ids)):
+        if "\n" in text and not is_verbatim(text):
+            line = next((r.line for r in lines if text in r.fields), None)
+            raise source.error(f"a quotation mark is left open at {text[:40]!r}", line)
+    labels = list(row_ids.positions), list(column_ids.positions)
+    return Entries(rows, columns, values[0] if values else None, *labels)
 
 
-def _lookup(ids: Ids, texts: Any) -> np.ndarray:
-    codes, distinct = texts.factorize()
-    return np.fromiter(map(ids.__getitem__, distinct.tolist()), np.int64)[codes]
+def _has_header(block: Block, wanted: list[int], entries: Entries) -> bool:
+    """Whether the first line is a header, on evidence for it or against it.
 
+    For it: each of its ids is a usual heading, or is text above numbers; or its value is text.
+    Against it: an id recurs below, or differs from another in its digits only.
+    """
+    told = layout.told_of_header(block.source)
+    if told is not None:
+        return told
+    if block.has_own_header or block.lacks_corner:
+        return True
+    if entries.values is not None and len(entries.values):
+        return bool(entries.values[0] == TEXT)
+    row, column = (_field(block.records[0], at) for at in wanted[:2])
+    if not (row and column):
+        return bool(block.has_blank_corner and block.width > 2)
 
-def _is_header(
-    source: Source, known: bool, i: np.ndarray, j: np.ndarray, rows: Ids, columns: Ids
-) -> bool:
-    """A header's words recur in no pair, and they are familiar or unlike the ids below them."""
-    others = (i != 0) | (j != 0)
-    i, j = i[others], j[others]
-    if not (i.all() and j.all()):
-        return False
-    sides = [list(map(str, itertools.islice(ids.positions, 1000))) for ids in (rows, columns)]
-    if known or not len(i):
-        return known
-    if any(re.search(r"\d", side[0]) for side in sides):
-        return False
-    for trait, (own, *rest) in itertools.product((r"\d", r"[@.:/]", r"^[^A-Z]"), sides):
-        if len(rest) > 1 and not re.search(trait, own) and all(re.search(trait, n) for n in rest):
+    is_other = (entries.rows != 0) | (entries.columns != 0)
+    recurs = bool(((entries.rows == 0) | (entries.columns == 0))[is_other].any())
+    other_rows = entries.row_labels[1:_IDS_TO_COMPARE]
+    other_columns = entries.column_labels[1:_IDS_TO_COMPARE]
+    if are_headings(row, column):
+        if not recurs:
             return True
-    alone = np.mean(np.bincount(i)[i] == 1) * np.mean(np.bincount(j)[j] == 1)
-    if alone < 0.05 and len(i) > 3:
-        first = f"{sides[0][0]!r}, {sides[1][0]!r}"
-        raise source.error(f"the first line ({first}) may be a header or a pair; pass header=")
-    return False
+    elif recurs or _is_like(row, other_rows) or _is_like(column, other_columns):
+        return False
+    elif _stands_out(row, other_rows) and _stands_out(column, other_columns):
+        return True
+    elif not is_other.any() and _DIGITS.search(row + column):
+        return False
+    raise layout.header_question(block, "a pair")
+
+
+def _field(record: Record, at: int) -> str:
+    return record.fields[at].strip() if at < len(record.fields) else ""
+
+
+def _is_like(text: str, others: Sequence[str]) -> bool:
+    pattern = _DIGITS.sub("0", text)
+    return "0" in pattern and any(_DIGITS.sub("0", other) == pattern for other in others)
+
+
+def _stands_out(text: str, others: Sequence[str]) -> bool:
+    is_above_numbers = bool(others) and all(number(other) is not None for other in others)
+    return is_heading(text) or (is_above_numbers and meaning(text) not in (ZERO, ONE))
+
+
+def _note_fields(block: Block, wanted: list[int], has_header: bool) -> None:
+    notes = block.source.notes
+    notes.append("with a header" if has_header else "with no header")
+    for at, part in zip(wanted, ("rows", "columns", "values"), strict=False):
+        name = repr(_field(block.records[0], at)) if has_header else f"field {at}"
+        notes.append(f"{part} from {name}")
+
+
+def _without_header(entries: Entries, is_repeatable: bool) -> Entries:
+    """Take out the first line and, since joined exports repeat their header, lines equal to it.
+
+    If a heading is also an id, such a line may be a pair, and it stays.
+    """
+    if not len(entries.rows):
+        return entries
+    is_header = (entries.rows == entries.rows[0]) & (entries.columns == entries.columns[0])
+    shares_a_field = (entries.rows == entries.rows[0]) | (entries.columns == entries.columns[0])
+    if not is_repeatable or shares_a_field[~is_header].any():
+        is_header[1:] = False
+    kept = entries.select(~is_header)
+    rows, row_labels = _without_first_id(kept.rows, entries.rows[0], entries.row_labels)
+    columns, column_labels = _without_first_id(
+        kept.columns, entries.columns[0], entries.column_labels
+    )
+    return Entries(rows, columns, kept.values, row_labels, column_labels)
+
+
+def _without_first_id(
+    positions: np.ndarray, heading: int, labels: list[str]
+) -> tuple[np.ndarray, list[str]]:
+    """Number the ids as if the heading, which has position 0 unless blank, had not come first."""
+    if heading == NO_ID:
+        return positions, labels
+    is_id = positions == heading
+    if not is_id.any():
+        return positions - (positions > 0), labels[1:]
+    place = int(positions[: is_id.argmax()].max(initial=0))
+    moved = np.where(is_id, place, positions - ((positions > 0) & (positions <= place)))
+    return moved, [*labels[1 : place + 1], labels[0], *labels[place + 1 :]]
+
+
+def _split_lists(source: Delimited, entries: Entries) -> Entries:
+    """An entry for each item of each list. Each distinct list is split once."""
+    if not any(source.split in text for text in entries.column_labels if source.split):
+        raise source.error(f"split={source.split!r} would have no effect: no column field has it")
+    source.notes.append(f"with lists split at {source.split!r}")
+    item_ids = Ids()
+    lists = [
+        [item_ids[item] for item in text.split(source.split)] for text in entries.column_labels
+    ]
+    lists.append([NO_ID])  # The last list is the one that NO_ID picks.
+    items = np.array([item for some in lists for item in some])
+    lengths = np.array([len(some) for some in lists])
+    starts = np.cumsum(lengths) - lengths
+
+    counts = lengths[entries.columns]
+    line_of_item = np.repeat(np.arange(len(counts)), counts)
+    place_in_list = np.arange(len(line_of_item)) - (np.cumsum(counts) - counts)[line_of_item]
+    repeated = entries.select(line_of_item)
+    columns = items[starts[repeated.columns] + place_in_list]
+    return repeated._replace(columns=columns, column_labels=list(item_ids.positions))
+
+
+def _check_values(lines: Lines, at: int, codes: Codes, entries: Entries, has_header: bool) -> None:
+    if np.isin(np.asarray(entries.values), list(STRAYS)).any():
+        records = iter(lines)
+        header = next(records).fields if has_header else None
+        line, fields = next(
+            r for r in records if codes[r.fields[at]] in STRAYS and r.fields != header
+        )
+        raise lines.source.error(codes.complaint(fields[at], "in the value field"), line)
+    if codes.threshold_was_idle:
+        raise lines.source.idle_threshold("the values are truth words")
+
+
+def _check_blank_rows(lines: Lines, wanted: list[int], entries: Entries) -> None:
+    """A column without a row is an empty column. If it has ones too, a row's id is missing."""
+    has_no_row = entries.rows == NO_ID
+    if not has_no_row.any():
+        return
+    doubtful = np.intersect1d(entries.columns[has_no_row], entries.columns[~has_no_row])
+    if (doubtful != NO_ID).any():
+        row, column = wanted[:2]
+        line = next((r.line for r in lines if _field(r, column) and not _field(r, row)), None)
+        raise lines.source.error("the row's id is blank; repeat it on each of its lines", line)
+
+
+def _to_matrix(source: Delimited, entries: Entries) -> BitMatrix:
+    shape = len(entries.row_labels), len(entries.column_labels)
+    is_pair = (entries.rows != NO_ID) & (entries.columns != NO_ID)
+    rows, columns, values, row_labels, column_labels = (
+        entries if is_pair.all() else entries.select(is_pair)
+    )
+    if values is None:
+        matrix = BitMatrix.from_coordinates(shape, rows, columns)
+        return matrix.replace(row_labels=row_labels, column_labels=column_labels)
+
+    def cells_with(*codes: int) -> BitMatrix:
+        chosen = np.isin(values, codes)
+        return BitMatrix.from_coordinates(shape, rows[chosen], columns[chosen])
+
+    ones, zeros = cells_with(ONE), cells_with(ZERO, BELOW)
+    for i, j in zip(*coordinates(ones.rows & zeros.rows), strict=True):
+        pair = f"{row_labels[i]!r}, {column_labels[j]!r}"
+        raise source.error(f"the pair {pair} counts as 1 on one line and as 0 on another")
+    unknown = cells_with(UNKNOWN, BLANK) if (values == ZERO).any() else cells_with(UNKNOWN)
+    hidden = unknown.rows & ~(ones.rows | zeros.rows)
+    missing = BitMatrix(shape, rows=hidden) if hidden.any() else None
+    return ones.replace(row_labels=row_labels, column_labels=column_labels, missing=missing)
+
+
+def _as_positions(labels: list[str]) -> list[str] | None:
+    """The labels in order, if they are the positions that stand in for a matrix's labels."""
+    positions = [str(at) for at in range(len(labels))]
+    return positions if labels != positions and set(labels) == set(positions) else None
+
+
+def _all_ids(source: Delimited, labels: list[str], size: int, axis: str) -> list[str]:
+    """The ids that occur, with those of the empty lines that a declared size implies."""
+    first = 0 if "0" in labels else 1
+    is_numbered = all(
+        is_whole(label) and label == str(int(label)) and int(label) < first + size
+        for label in labels
+    )
+    if is_numbered:
+        require_memory(_BYTES_OF_A_LABEL * size, f"naming {size:,} {axis}s")
+        return [str(at) for at in range(first, first + size)]
+    if len(labels) != size:
+        cause = f"it declares {size:,} {axis}s, and its {len(labels):,} ids do not fit that"
+        raise source.error(cause, source.sample[0].line)
+    return labels

@@ -1,43 +1,49 @@
-"""A file with the options for reading it: its text, its records, and errors that name it."""
+"""A file with the options for reading it, and errors that name it."""
 
 import csv
-import gzip
-import itertools
-import zlib
-from collections import Counter
-from collections.abc import Iterable, Iterator
+import io
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from gpubmf.errors import InputError, TooLargeError
+from gpubmf.output.compression import DAMAGED, is_compressed, unpacking
 
-WHITE_SPACE = " "
-_DELIMITERS = "\t;,|"
-_SAMPLE_LINES = 1000
-_SAMPLE_CHARACTERS = 1 << 18
+DEFAULT_ENCODING = "utf-8-sig"
 
-Record = tuple[int, list[str]]
-"""A line number, counted from 1, and that line's fields."""
+Field = str | int
+"""A column of a file: its heading, or its position from 0."""
 
 
 @dataclass(frozen=True)
 class Source:
+    """The options are those of `read`."""
+
     path: Path
-    encoding: str = "utf-8-sig"
+    encoding: str = DEFAULT_ENCODING
     threshold: float | None = None
     n_columns: int | None = None
-    fields: tuple[str | int, str | int] | None = None
+    fields: Sequence[Field] | None = None
+    split: str | None = None
+    drop: Sequence[Field] | None = None
     header: bool | None = None
     row_labels: bool | None = None
     one_hot: bool = False
     variable: str | None = None
     delimiter: str | None = None
+    text: str | None = field(default=None, repr=False)
+    """What is read in place of the file: a workbook's sheet, or a Parquet table, as CSV."""
+    notes: list[str] = field(default_factory=list)
+    """What the reader has made of the file, as phrases for the user."""
 
     def error(self, cause: str, line: int | None = None) -> InputError:
-        return InputError(f"{self.path}{f', line {line}' if line else ''}: {cause}")
+        place = f"{self.path}, line {line}" if line else self.path
+        return InputError(f"{place}: {cause}")
+
+    def idle_threshold(self, reason: str) -> InputError:
+        return self.error(f"threshold= would have no effect: {reason}")
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -50,7 +56,9 @@ class Source:
                 f"({getattr(error, 'reason', error)}); save it as UTF-8, or pass encoding=, such "
                 "as cp1252 or utf-16"
             ) from None
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        except (*DAMAGED, OSError) as error:
+            if getattr(error, "errno", None):  # The system's complaint, and not a decompressor's.
+                raise
             raise self.error(f"the file is cut off or damaged ({error})") from None
         except csv.Error as error:
             raise self.error(f"{error}; is a quotation mark left open?") from None
@@ -59,85 +67,64 @@ class Source:
                 raise
             raise type(error)(f"{self.path}: {error}") from None
 
-    def open(self) -> IO[str]:
-        opener: Any = gzip.open if self.path.suffix.lower() == ".gz" else open
+    @contextmanager
+    def parsing(self, kind: str) -> Iterator[None]:
+        """Around another library's parser, which answers a damaged file with any type of error."""
+        self.path.open("rb").close()
+        try:
+            yield
+        except (InputError, TooLargeError, ImportError, UnicodeError):
+            raise
+        except MemoryError as error:
+            cause = f"what the file declares does not fit in memory ({error})"
+            raise TooLargeError(cause) from None
+        except Exception as error:
+            raise self.error(f"not a whole {kind} file ({error})") from None
+
+    @contextmanager
+    def _stream(self) -> Iterator[IO[bytes]]:
         if self.path.is_fifo():
             raise self.error("a pipe cannot be read twice; save it to a file first")
-        try:
-            return opener(self.path, "rt", encoding=self.encoding)
-        except LookupError:
-            raise self.error(f"unknown encoding {self.encoding!r}") from None
+        with self.path.open("rb") as file, unpacking(file, self.path) as stream:
+            yield stream
 
-    @cached_property
-    def head(self) -> list[str]:
-        """The first lines, on which the format and the layout are judged."""
-        lines, size, filled = [], 0, 0
-        with self.open() as file:
-            for line in file:
-                lines.append(line)
-                size, filled = size + len(line), filled + bool(line.strip())
-                if filled >= _SAMPLE_LINES or (size > _SAMPLE_CHARACTERS and filled > 12):
-                    break
-        if any("\0" in line for line in lines):
-            raise self.error("the file is not text; if it is UTF-16, pass encoding=utf-16-le")
-        return lines
+    @contextmanager
+    def open_bytes(self) -> Iterator[IO[bytes]]:
+        """The content, decompressed, for a parser that seeks in it."""
+        with self._stream() as stream:
+            yield io.BytesIO(stream.read()) if is_compressed(self.path) else stream
 
-    @cached_property
-    def separator(self) -> str:
-        """The delimiter that was given, or else the one that cuts most lines, most evenly."""
-        if self.delimiter is not None:
-            delimiter = self.delimiter.replace("\\t", "\t")
-            if len(delimiter) != 1 or delimiter in '"\r\n':
-                raise self.error(f"delimiter must be one character, not {self.delimiter!r}")
-            return delimiter
-        lines = [line for line in self.head if line.strip() and not line.startswith(("#", "%"))]
+    @contextmanager
+    def open(self) -> Iterator[IO[str]]:
+        """The text, decompressed, with every line end as a line feed."""
+        if self.text is not None:
+            yield io.StringIO(self.text, newline=None)
+            return
+        with self._stream() as stream:
+            try:
+                file = io.TextIOWrapper(stream, self.encoding)
+            except LookupError:
+                raise self.error(f"unknown encoding {self.encoding!r}") from None
+            with file:
+                yield file
 
-        def fit(delimiter: str) -> tuple[int, int]:
-            if not any(delimiter in line for line in lines):
-                return 0, 0
-            widths = Counter(len(row) for row in split(lines, delimiter) if len(row) > 1)
-            return widths.total(), max(widths.values(), default=0)
+    def check_text(self, text: str, line: int | None = None) -> None:
+        """Refuse a zero byte, at which parsers stop in silence. `text` starts on `line`."""
+        if "\0" in text:
+            raise self.error(
+                "it has a zero byte, so it is damaged or no text; if it is UTF-16, pass "
+                "encoding=utf-16-le",
+                line and line + text.count("\n", 0, text.index("\0")),
+            )
 
-        best = max(_DELIMITERS, key=fit)
-        cut, spaced = fit(best)[0], sum(len(line.split()) > 1 for line in lines)
-        return best if cut and (2 * cut >= spaced or cut > 3) else WHITE_SPACE
-
-    def records(self) -> Iterator[Record]:
-        with self.open() as file:
-            yield from _numbered(file, self.separator)
-
-    @cached_property
-    def sample(self) -> list[Record]:
-        """The first records that hold anything, with their fields stripped; no opening comments."""
-        stripped = (
-            (n, [f.strip() for f in row]) for n, row in _numbered(self.head, self.separator)
-        )
-        filled = [record for record in stripped if any(record[1])]
-        width = usual_width(filled)
-
-        def is_comment(record: Record) -> bool:
-            first = record[1][0]
-            lookalike = self.separator != WHITE_SPACE and len(record[1]) == width
-            return first == "sep=" or (first.startswith(("#", "%")) and not lookalike)
-
-        return list(itertools.dropwhile(is_comment, filled))
-
-
-def usual_width(records: list[Record]) -> int:
-    """The most common number of fields, the larger on a tie."""
-    widths = Counter(len(fields) for _, fields in records)
-    return max(widths, key=lambda width: (widths[width], width), default=0)
-
-
-def split(lines: Iterable[str], separator: str) -> Any:
-    """A csv reader on `lines`."""
-    if separator == WHITE_SPACE:
-        lines = (" ".join(line.split()) for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def _numbered(lines: Iterable[str], separator: str) -> Iterator[Record]:
-    reader, line = split(lines, separator), 1
-    for fields in reader:
-        yield line, fields
-        line = reader.line_num + 1
+    def position_of(self, wanted: Field, headings: Sequence[str], line: int | None = None) -> int:
+        """Where a field of `fields=` or `drop=` is. Letter case counts only if it must."""
+        if isinstance(wanted, int) and 0 <= wanted < len(headings):
+            return wanted
+        name = str(wanted)
+        exact = [at for at, heading in enumerate(headings) if heading == name]
+        alike = [at for at, heading in enumerate(headings) if heading.casefold() == name.casefold()]
+        if len(exact or alike) != 1:
+            among = ", ".join(headings)[:200]
+            raise self.error(f"no single field is {wanted!r} among: {among}", line)
+        return (exact or alike)[0]

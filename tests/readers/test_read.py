@@ -13,19 +13,8 @@ from scipy import sparse
 import gpubmf
 from gpubmf import InputError
 from gpubmf.readers import FORMATS
-from gpubmf.readers.cells import label
 from gpubmf.readers.factors import find_factors
 from tests.cases import X5, matrix
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, name="data.txt", **options):
-        path, content = tmp_path / name, text if isinstance(text, bytes) else text.encode()
-        path.write_bytes(gzip.compress(content) if name.endswith(".gz") else content)
-        return gpubmf.read(path, **options)
-
-    return read
 
 
 def content(X):
@@ -156,7 +145,32 @@ def test_baskets(read, saved, pad):
         ("007,NA\n7,null\n", {}, "10 01", ("007", "7"), ("NA", "null")),
         ("\u00e9 a,r\ne\u0301\u00a0a,w\n", {}, "11", ("\u00e9 a",), ("r", "w")),
         ("1 5\n2 5\n", {"format": "pairs"}, "1 1", ("1", "2"), ("5",)),
-        ("wer,was\nu1,p1\nu2,p2\n", {}, "10 01", ("u1", "u2"), ("p1", "p2")),
+        ("wer,was\n1,5\n2,6\n", {}, "10 01", ("1", "2"), ("5", "6")),
+        ("u1,p1\nu2,p2\n", {}, "10 01", ("u1", "u2"), ("p1", "p2")),
+        ("user,role\na,\nb,r\n,w\n", {}, "00 10", ("a", "b"), ("r", "w")),
+        ("user,role\na,r\nb,role\n", {"header": True}, "10 01", ("a", "b"), ("r", "role")),
+        ("3\n2\n3 1\n1 1\n", {"format": "pairs"}, "10 00 10", ("1", "2", "3"), ("1", "2")),
+        ('u1::"a::b"\nu2::c\n', {"delimiter": "::"}, "10 01", ("u1", "u2"), ("a::b", "c")),
+        ("u1\u2192a\nu2\u2192c\n", {"delimiter": "\u2192"}, "10 01", ("u1", "u2"), ("a", "c")),
+        ("101\n011\n", {"delimiter": ""}, "101 011", None, None),
+        ("ann X.X\nbo .XX\n", {"delimiter": ""}, "101 011", ("ann", "bo"), None),
+        ('"r,w"\n"w"\n', {"split": ","}, "11 01", None, ("r", "w")),
+        ("r;w\nw\n", {"split": ";"}, "11 01", None, ("r", "w")),
+        ("user,roles\na,r; w;\nb,\n", {"split": ";"}, "11 00", ("a", "b"), ("r", "w")),
+        ('user,roles\na,"r,w"\nb,w\n', {"split": ","}, "11 01", ("a", "b"), ("r", "w")),
+        ('user,roles\na,"r\nw"\nb,w\n', {"split": "\n"}, "11 01", ("a", "b"), ("r", "w")),
+        ("user,role\na,r;w\nb,w\n", {"format": "pairs"}, "10 01", ("a", "b"), ("r;w", "w")),
+        ("u,p,ok\na,r,yes\nb,w,no\n", {"fields": (0, 1, 2)}, "10 00", ("a", "b"), ("r", "w")),
+        ("a,7,1,0\nb,7,0,1\n", {"drop": [1]}, "10 01", ("a", "b"), None),
+        ("at,n,p,q\nx y,a,1,0\nz,b,0,1\n", {"drop": "AT"}, "10 01", ("a", "b"), ("p", "q")),
+        (
+            "u7 3 5\n\nu8\nu7 4\n",
+            {"format": "fimi", "row_labels": True},
+            "111 000",
+            ("u7", "u8"),
+            (3, 4, 5),
+        ),
+        ("\n1 2 3\n\n3\n\n \n", {}, "000 111 000 001", None, (1, 2, 3)),
         ("user,role\na,r\nuser,role\nb,r\n", {}, "1 1", ("a", "b"), ("r",)),
         (
             "at,WHO,What\n1,a,r\n2,b,w\n",
@@ -204,11 +218,11 @@ def test_unknown_cells(read):
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        ("1 2\n3 4\n", {}, "formats pairs, fimi, dense; pass format="),
+        ("1 2\n3 4\n", {}, "format=pairs.*format=fimi.*format=dense"),
         ("1,0\n0,1\n", {}, "pass format="),
         ("user,role,by\na,r,\nb,r,\nc,w,b\nb,w,\n", {}, "fields="),
         ("a,r\n" * 8 + "Lee, Ann,r\nKim, Bo,w\n", {}, "line 9: it has 3 fields"),
-        ("sample,label\na,0\nb,1\nc,1\n", {}, "formats pairs, dense"),
+        ("sample,label\na,0\nb,1\nc,1\n", {}, "format=pairs.*format=dense"),
         ("5 2 1\n7 3 4\n9 8 2\n", {}, "pass format="),
         ("user,right,since\nann,read,May\nbo,write,June\n", {}, "user, right, since.*fields="),
         (
@@ -216,7 +230,7 @@ def test_unknown_cells(read):
             {},
             "header or a pair; pass header=",
         ),
-        ("ann,r,w\nbo,w\ncy,r\ndi,w,r\n", {}, "a name or an item; pass row_labels="),
+        ("ann,r,w\nbo,w\ncy,r\ndi,w,r\n", {}, "name or an item; pass row_labels="),
         (
             "g,2019,2020,2021,2022\nr,4,0,0,9\ns,0,2,2,0\n",
             {"threshold": 0},
@@ -231,7 +245,26 @@ def test_unknown_cells(read):
         ("g;a;b\nr;1.200;0,5\ns;0;3\n", {"threshold": 2}, "line 2: '1.200' .* thousands"),
         ("g,a,b\nr,4,0\ns,0,3\nTotal,4,3\n", {"threshold": 2}, "'Total', looks like a sum"),
         ("a,r\nb,r\nc,w\nd,w\ne", {}, "line 5: it has 1 fields"),
-        ("a,r\nb,\nc,w\nd,w\n", {}, "line 2: one of the two ids is blank"),
+        ("user,role\na,r\n,w\nb,w\n", {}, "line 3: the row's id is blank"),
+        ("wer,was\nu1,p1\nu2,p2\n", {}, "header or a pair; pass header="),
+        ("member,access\nmember,read\nbo,read\n", {}, "header or a pair; pass header="),
+        ("2\n2\n1 1\n2 1\n3 1\n", {"format": "pairs"}, "line 1: it declares 2 rows"),
+        ("u,p,v\na,r,1\nb,r,4\n", {"fields": (0, 1, 2)}, "line 3: '4' .* threshold="),
+        ("u,p,v\na,r,1\nb,r,ja\n", {"fields": (0, 1, 2)}, "line 3: 'ja' in the value field"),
+        ("u,p,v\na,r,1\na,r,0\n", {"fields": (0, 1, 2)}, "'a', 'r' counts as 1 on one line"),
+        ("user,role\na,r\n", {"fields": (0, 0)}, "one field twice"),
+        ("user,role\na,r\n", {"threshold": 0}, "threshold= would have no effect"),
+        (",a,b\nr,yes,no\n", {"threshold": 3}, "threshold= would have no effect"),
+        ("1 2 3\n4\n", {"threshold": 0}, "threshold= does not apply to the format fimi"),
+        ("user,role\na,r|w\n", {"split": ";"}, "split=';' would have no effect"),
+        (",a,b\nr,1,0\n", {"drop": ["c"]}, "no single field is 'c'"),
+        ("user,role\na,r\n", {"fields": (0, 1), "drop": [1]}, "drop= does not apply"),
+        ("user,role\na,r\nb,\0w\n", {}, "line 3: it has a zero byte"),
+        (
+            "%%MatrixMarket matrix coordinate integer general\n3 3 2\n1 1 1\x002 2 1\n",
+            {},
+            "line 3: it has a zero byte",
+        ),
         ("u,p,t\na,r,1\nb,re", {"fields": ("u", "p")}, "line 3: it has 2 fields"),
         ("u,p,t\na,r,1\n", {"fields": ("u", "q")}, "no single field is 'q' among: u, p, t"),
         ('a,r\nb,"r\nc,w\n', {"format": "pairs"}, "quotation mark"),
@@ -239,7 +272,11 @@ def test_unknown_cells(read):
         ("1 2 3\n-4\n", {"format": "fimi"}, "line 2: '-4' is not a column id"),
         ("1 2 3\n" + "9" * 30, {}, "line 2: .* up to 18 digits"),
         ("1 2 3\n4\n", {"n_columns": 4}, "row 2 has the id 4, and n_columns=4 admits 0 to 3"),
-        ("1 2 3\n4\n", {"header": True}, "header= does not apply to the format fimi"),
+        (
+            "1 2 3\n4\n",
+            {"format": "fimi", "header": True},
+            "header= does not apply to the format fimi",
+        ),
         ("B\n\n2\n1\n\nr\ns\na\nX\n", {}, "line 9: .* cut off"),
         ("@relation r\n@attribute a {0,1}\n@data\n1,0\n", {}, "line 4: it has 2 values"),
         (
@@ -312,7 +349,8 @@ OPTIONS = [
     {"header": False},
     {"row_labels": True},
 ]
-OPTIONS += [{"fields": (0, 2)}, {"n_columns": 3}, {"delimiter": ";"}]
+OPTIONS += [{"fields": (0, 2)}, {"fields": (0, 1, 2)}, {"n_columns": 3}, {"split": ";"}]
+OPTIONS += [{"drop": [0]}, {"delimiter": ";"}, {"delimiter": "01"}, {"delimiter": ""}]
 
 
 @settings(max_examples=1500)
@@ -330,18 +368,6 @@ def test_any_text_gives_a_matrix_or_our_error(read, text, format, options):
         assert X.to_array().shape == X.shape
 
 
-LABELS = st.text(st.characters(categories=["L", "N", "P", "S"]), min_size=1, max_size=4)
-
-
-@given(st.lists(LABELS.map(label), min_size=2, max_size=5, unique=True), st.randoms())
-def test_written_tables_read_back(tmp_path, labels, random):
-    cells = np.array([[random.choice([0, 1, np.nan]) for _ in labels] for _ in labels])
-    X = gpubmf.as_matrix(pd.DataFrame(cells, labels, labels[::-1]))
-    gpubmf.write(X, tmp_path / "X.csv")
-    options = {"format": "dense", "header": True, "row_labels": True, "delimiter": ","}
-    assert content(gpubmf.read(tmp_path / "X.csv", **options)) == content(X)
-
-
 def test_one_hot():
     frame = pd.DataFrame(
         {"legs": [4, 10, None], "fur": [True, False, True], "shape": ["x", "f", "?"]}, list("zam")
@@ -350,6 +376,17 @@ def test_one_hot():
     assert X.column_labels == ("legs=4", "legs=10", "fur", "shape=f", "shape=x")
     assert content(X)[:2] == (matrix("10101 01010 00100").tolist(), ("z", "a", "m"))
     assert X.missing.to_pairs() == [(2, 0), (2, 1), (2, 3), (2, 4)]
+
+
+def test_one_hot_takes_arrays_on_a_gpu(cupy):
+    categories = np.array([[4, 1], [2, 0], [4, 0]])
+    expected = gpubmf.one_hot(categories)
+    on_gpu = cupy.asarray(categories)
+    for table in on_gpu, {0: on_gpu[:, 0], 1: on_gpu[:, 1]}:
+        X = gpubmf.one_hot(table)
+        assert isinstance(X.words, cupy.ndarray)
+        assert content(X) == content(expected)
+    assert expected.to_pairs() == [(0, "0=4"), (0, 1), (1, "0=2"), (2, "0=4")]
 
 
 def test_finding_factor_files(tmp_path):
@@ -375,8 +412,11 @@ def test_finding_factor_files(tmp_path):
 
 
 def test_a_long_pair_list(read, monkeypatch):
-    monkeypatch.setattr(gpubmf.readers.pairs, "_CHUNK_FIELDS", 3000)
+    monkeypatch.setattr(gpubmf.readers.columns, "_CHUNK_FIELDS", 3000)
     pairs = [(f"u{i}", f"p{j}") for i, j in np.random.default_rng(0).integers(900, size=(5000, 2))]
     assert set(read("user,role\n" + joined(pairs)).to_pairs()) == set(pairs)
-    with pytest.raises(InputError, match="line 5002: one of the two ids is blank"):
-        read("user,role\n" + joined(pairs) + "u1,")
+    with pytest.raises(InputError, match="line 5002: it has 1 fields"):
+        read("user,role\n" + joined(pairs) + "u1")
+    for length in 15, 16, 47, 48, 300:
+        late = [("u" * length, "é" * length), ("u" * length + "v", "p1")]
+        assert set(read(joined(pairs + late)).to_pairs()) == set(pairs + late)

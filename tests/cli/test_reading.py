@@ -1,0 +1,49 @@
+"""The flags that say how to read a file, and the line that says how it was read."""
+
+import json
+import sys
+from pathlib import Path
+
+import pytest
+
+from gpubmf.cli import main
+
+
+@pytest.fixture
+def describe(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def describe(text, *flags):
+        Path("x.csv").write_text(text)
+        with pytest.raises(SystemExit):
+            main(["describe", "x.csv", "--json", *flags])
+        out, err = capsys.readouterr()
+        return out and json.loads(out)[0]["ones"], err
+
+    return describe
+
+
+@pytest.mark.parametrize("on_terminal", [False, True])
+def test_a_command_says_how_it_read_the_file(describe, monkeypatch, on_terminal):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: on_terminal)
+    flags = "--fields", "u,i,stars", "--threshold", "3", "--delimiter", "::"
+    assert describe("u::i::stars\na::r::4\nb::r::2\n", *flags) == (
+        1,
+        "x.csv: read as pairs, separated by '::', with a header, rows from 'u', columns from 'i', "
+        "values from 'stars', values above 3.0 as 1\n",
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "hint", "flags"),
+    [
+        ("user,roles\na,r;w\nb,w\n", '--split ";"', ["--split", ";"]),
+        ("n,team,p,q\na,it,1,1\nb,it,0,1\n", "--drop", ["--drop", "team"]),
+        ("110\n001\n", '--delimiter ""', ["--delimiter", ""]),
+        ("0 0 5\n1 7\n2\n", "--row-labels or --no-row-labels", ["--row-labels"]),
+        ("who,what\na,r\nb,r\nb,w\n", "--header or --no-header", ["--header"]),
+    ],
+)
+def test_an_error_names_the_flag_that_decides(describe, text, hint, flags):
+    assert hint in describe(text)[1]
+    assert describe(text, *flags)[0] == 3
