@@ -196,7 +196,7 @@ class Sample:
 
 
 def _is_lists_alone(sample: Sample) -> bool:
-    """Whether each line is one list, with no field for its row. `split=` may have cut it already."""
+    """Whether each line is one list, with no field for its row. It may be cut up already."""
     mark = sample.source.split or ""
     is_cut = mark == sample.source.separator and mark not in "".join(map("".join, sample.rows))
     return sample.n_used == 1 or is_cut

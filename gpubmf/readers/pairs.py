@@ -82,8 +82,9 @@ def read(source: Delimited) -> BitMatrix:
         columns = _all_ids(source, entries.column_labels, sizes[1], "column")
         return matrix.reindex(rows=rows, columns=columns)
     if has_header and block.has_own_header:
-        rows, columns = _as_positions(entries.row_labels), _as_positions(entries.column_labels)
-        return matrix.reindex(rows=rows, columns=columns)
+        return matrix.reindex(
+            rows=_as_positions(entries.row_labels), columns=_as_positions(entries.column_labels)
+        )
     return matrix
 
 
