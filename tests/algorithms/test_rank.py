@@ -82,7 +82,7 @@ def solver_options(monkeypatch):
 
 def test_without_a_time_limit_the_solver_has_no_clock(solver_options):
     X = ~np.eye(7, dtype=bool)
-    first, second = (gpubmf.boolean_rank(X, effort=0.0545) for _ in range(2))
+    first, second = (gpubmf.boolean_rank(X, effort=0.096) for _ in range(2))
     assert outcome(first) == outcome(second)
     relaxed, exact = solver_options[:2]
     assert relaxed["time_limit"] == exact["time_limit"] == math.inf

@@ -58,7 +58,7 @@ class _Chain:
             rank = rng.permutation(self.size)
         else:
             rank = np.argsort(np.argsort(-np.bincount(self.colours), kind="stable"))
-        self.sweep(visits[rng.integers(len(visits))], rank)
+        self.sweep(visits[int(rng.integers(len(visits)))], rank)
 
 
 def classes_in(colours: np.ndarray) -> int:

@@ -32,8 +32,8 @@ MAX_ENTRIES = 5_000_000
 # What the solver takes for each entry of the constraints, roughly.
 _BYTES = 200
 _ITERATION_NS = 3
-_ROOT_NS = 400_000
-_NODE_NS = 2_000
+_ROOT_NS = 700_000
+_NODE_NS = 3_000
 
 _MOST_STEPS = 2**31 - 1
 _TOLERANCE = 1e-4
