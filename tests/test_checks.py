@@ -24,6 +24,11 @@ def test_an_array_without_axes_is_its_number(array):
     assert rectangles(found) == rectangles(gpubmf.factorize(X5, "asso", **options))
 
 
+def test_the_rank_records_its_options_as_numbers(array, tmp_path):
+    gpubmf.boolean_rank(X5, seed=array(3), effort=array(0.5)).factorization.save(tmp_path / "f.npz")
+    assert gpubmf.load(tmp_path / "f.npz").options == {"seed": 3, "effort": 0.5, "time_limit": None}
+
+
 def test_other_arrays_are_refused(array):
     for check in checks.whole, checks.exact, checks.flag:
         for value in array([1]), array([1, 0]), array(1j), array(np.nan), np.ma.masked:

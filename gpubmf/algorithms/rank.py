@@ -120,5 +120,6 @@ def boolean_rank(
             best = in_greedy_order(data, cover.solution())
     factors = best.extents, best.intents
     options = {"seed": seed, "effort": effort, "time_limit": time_limit}
+    options = {name: checks.scalar(value) for name, value in options.items()}
     about = {"method": "search", "options": options, "stop_reason": "exact", "rule": "contain"}
     return BooleanRank(lower, Factorization.of(given, *factors, **about), witness, interrupted)

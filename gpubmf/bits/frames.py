@@ -6,7 +6,7 @@ Columns are taken type by type, so that none is converted for the sake of anothe
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -21,28 +21,30 @@ from gpubmf.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
+    from pandas.api.extensions import ExtensionDtype
     from pandas.arrays import SparseArray
 
 
 def from_pandas(frame: pd.DataFrame, threshold: float | None) -> BitMatrix:
     import pandas as pd
 
-    gaps_are_zeros = _nan_gaps_are_zeros(frame, threshold)
+    kinds = frame.dtypes.tolist()
+    gaps_are_zeros = _nan_gaps_are_zeros(frame, set(kinds), threshold)
 
     def pack_columns(positions: np.ndarray) -> BitMatrix:
-        part = frame.iloc[:, _as_slice_if_adjacent(positions)]
-        kind, locate = part.dtypes.iloc[0], _among_columns(positions)
+        part = _columns_at(frame, positions)
+        kind, locate = kinds[positions[0]], _among_columns(positions)
         if not pd.api.types.is_numeric_dtype(kind):
             for name, column in part.items():
                 if not column.dropna().isin([0, 1]).all():
                     refuse_categories(f"the column {name!r} holds text or categories")
         if not isinstance(kind, pd.SparseDtype):
-            return from_dense(_values(part).T, threshold, locate)
+            return from_dense(_values(part, kind).T, threshold, locate)
         gap = 0 if gaps_are_zeros and pd.isna(kind.fill_value) else kind.fill_value
         columns = [column.array for _, column in part.items()]
         return _from_sparse_columns(columns, gap, threshold, locate)
 
-    parts = ((some, pack_columns(some)) for some in _of_one_type(frame.dtypes, len(frame)))
+    parts = ((some, pack_columns(some)) for some in _of_one_type(kinds, len(frame)))
     return assemble_rows(frame.shape[::-1], parts).T.replace(
         row_labels=frame.index, column_labels=frame.columns
     )
@@ -70,20 +72,26 @@ def from_polars(frame: pl.DataFrame, threshold: float | None) -> BitMatrix:
     )
 
 
-def _of_one_type(kinds: Iterable[Hashable], height: int) -> Iterator[np.ndarray]:
+def _of_one_type(kinds: list[Hashable], height: int) -> Iterator[np.ndarray]:
     """The positions of the columns, in blocks that each have one type."""
-    groups = defaultdict(list)
-    for position, kind in enumerate(kinds):
-        groups[kind].append(position)
-    for positions in groups.values():
+    groups: list[np.ndarray] = [np.arange(len(kinds))]
+    if len(set(kinds)) > 1:
+        of_kind = defaultdict(list)
+        for position, kind in enumerate(kinds):
+            of_kind[kind].append(position)
+        groups = list(map(np.array, of_kind.values()))
+    for positions in groups:
         for some in blocks(len(positions), height):
-            yield np.array(positions[some])
+            yield positions[some]
 
 
-def _as_slice_if_adjacent(positions: np.ndarray) -> slice | np.ndarray:
-    """A slice of a frame is no copy."""
+def _columns_at(frame: pd.DataFrame, positions: np.ndarray) -> pd.DataFrame:
+    """Adjacent columns are taken as a slice, which is no copy."""
+    if len(positions) == frame.shape[1]:
+        return frame
     first, last = positions[0], positions[-1]
-    return slice(first, last + 1) if last - first + 1 == len(positions) else positions
+    are_adjacent = last - first + 1 == len(positions)
+    return frame.iloc[:, slice(first, last + 1) if are_adjacent else positions]
 
 
 def _among_columns(positions: np.ndarray) -> Locate:
@@ -91,9 +99,8 @@ def _among_columns(positions: np.ndarray) -> Locate:
     return lambda line, row: (row, positions[line])
 
 
-def _values(part: pd.DataFrame) -> np.ndarray:
+def _values(part: pd.DataFrame, kind: np.dtype | ExtensionDtype) -> np.ndarray:
     """Dense columns of one type as an array, with NaN for ``pandas.NA``."""
-    kind = part.dtypes.iloc[0]
     if isinstance(kind, np.dtype):
         return part.to_numpy()
     floats = kind.numpy_dtype if kind.kind == "f" else np.float64
@@ -123,7 +130,9 @@ def _from_sparse_columns(
     return matrix.replace(missing=BitMatrix(shape, rows=gaps))
 
 
-def _nan_gaps_are_zeros(frame: pd.DataFrame, threshold: float | None) -> bool:
+def _nan_gaps_are_zeros(
+    frame: pd.DataFrame, kinds: set[ExtensionDtype], threshold: float | None
+) -> bool:
     """Whether the NaN that sparse columns leave unstored are the zeros of a SciPy matrix.
 
     ``DataFrame.sparse.from_spmatrix`` of pandas 3.0 puts NaN for them. Its columns are known by
@@ -131,7 +140,7 @@ def _nan_gaps_are_zeros(frame: pd.DataFrame, threshold: float | None) -> bool:
     """
     import pandas as pd
 
-    kinds = {kind for kind in set(frame.dtypes) if isinstance(kind, pd.SparseDtype)}
+    kinds = {kind for kind in kinds if isinstance(kind, pd.SparseDtype)}
     kinds = {kind for kind in kinds if kind.kind == "f" and pd.isna(kind.fill_value)}
     if not kinds:
         return False
