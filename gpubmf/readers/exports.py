@@ -5,7 +5,6 @@ cannot hold: the rule, the weights, and the order and the types of the labels.
 """
 
 import json
-import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -33,13 +32,12 @@ def read_export(folder: Path) -> Factorization | tuple[BitMatrix, BitMatrix]:
         header = parse_header(fields)
         format = checks.one_of("format", fields["format"], export.FORMATS)
         names = header.factors or default_names(checks.whole("k", fields["k"]))
-        empty = [str(names[position]) for position in fields["empty_factors"]]
     A, B = _tables(folder, format)
     try:
         A = _lined_up(A, header.rows, header.shape[0])
         B = _lined_up(B.T, header.columns, header.shape[1]).T
         if format == "pairs":
-            A, B = _with_all_factors(A, B, names, empty)
+            A, B = _with_all_factors(A, B, names)
         A = A.replace(column_labels=_restored(_texts(A.T), names))
         B = B.replace(row_labels=_restored(_texts(B), names))
         found = Factorization.from_matrices(A, B)
@@ -64,19 +62,13 @@ def _texts(matrix: BitMatrix) -> list[str]:
     return list(map(str, matrix.row_labels or range(matrix.shape[0])))
 
 
-def _tidied(text: str) -> str:
-    """What a label still is after a spreadsheet or a reader has tidied its spaces and accents."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
-
-
 def _places(texts: Sequence[str], labels: Sequence[Hashable]) -> list[int | None]:
     """Which of the exported `labels` each of the `texts` in a file stands for, if any."""
     written = list(map(str, labels))
-    if texts == written or list(map(_tidied, texts)) == list(map(_tidied, written)):
+    if texts == written:  # Even a label that occurs twice is in its place.
         return list(range(len(texts)))
-    exact = {text: place for place, text in enumerate(written)}
-    loose = {_tidied(text): place for text, place in exact.items()}
-    return [exact[text] if text in exact else loose.get(_tidied(text)) for text in texts]
+    place_of = {text: place for place, text in enumerate(written)}
+    return [place_of.get(text) for text in texts]
 
 
 def _restored(texts: Sequence[str], labels: Sequence[Hashable]) -> tuple[Hashable, ...]:
@@ -102,10 +94,10 @@ def _lined_up(matrix: BitMatrix, labels: Labels, size: int) -> BitMatrix:
 
 
 def _with_all_factors(
-    A: BitMatrix, B: BitMatrix, names: Sequence[Hashable], empty: list[str]
+    A: BitMatrix, B: BitMatrix, names: Sequence[Hashable]
 ) -> tuple[BitMatrix, BitMatrix]:
     """Lists of pairs need not name each factor in both files, nor in order."""
-    texts = list(dict.fromkeys([*_texts(B), *_texts(A.T), *empty]))
+    texts = list(dict.fromkeys([*_texts(B), *_texts(A.T)]))
     places = [len(names) if place is None else place for place in _places(texts, names)]
     ordered = tuple(texts[at] for at in np.argsort(places, kind="stable"))
     A, B = A.replace(column_labels=_texts(A.T)), B.replace(row_labels=_texts(B))

@@ -31,7 +31,7 @@ def roles():
 
 
 @both_formats
-@pytest.mark.parametrize("k", [4])
+@pytest.mark.parametrize("k", [0, 1, 4])
 @pytest.mark.parametrize(
     "X",
     [
@@ -43,6 +43,9 @@ def roles():
         pd.DataFrame(
             X5, ["a,b", 'say "x"', "#1", "0", "total"], pd.period_range("2020", periods=5)
         ),
+        pd.DataFrame(X5, ["", "a", "a ", "'", "two\nlines"], ["factor", "row", "?", "1", "0"]),
+        np.zeros((0, 3)),
+        np.zeros((3, 0)),
     ],
 )
 def test_an_export_opens_whole(tmp_path, format, k, X):
@@ -75,7 +78,7 @@ def test_exported_roles_grant_nothing_more(tmp_path):
 
 def test_only_tables_can_hold_a_label_twice(tmp_path):
     found = gpubmf.factorize(pd.DataFrame(X5, list("aabbc")))
-    with pytest.raises(gpubmf.InputError, match="'a' occurs twice"):
+    with pytest.raises(gpubmf.InputError, match="label 'a'"):
         found.export(tmp_path, format="pairs")
     found.export(tmp_path)
     assert described(gpubmf.load(tmp_path)) == described(found)

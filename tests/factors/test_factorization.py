@@ -78,7 +78,9 @@ def test_an_index_may_be_on_a_gpu(cupy):
 
 @pytest.mark.parametrize("format", ["dense", "pairs"])
 @pytest.mark.parametrize("k", [1, 2, 4])
-@pytest.mark.parametrize("X", [FRAME, X5[:, 1:], X5[::-1, 3:]])
+@pytest.mark.parametrize(
+    "X", [FRAME, X5[:, 1:], X5[::-1, 3:], X5[:, 3:], FRAME.rename(columns={3: "column"})]
+)
 def test_exported_factors_read_back(tmp_path, format, k, X):
     found = gpubmf.factorize(X, k=k)
     found.export(tmp_path, format=format)
