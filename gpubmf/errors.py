@@ -16,6 +16,10 @@ class TooLargeError(GpubmfError, MemoryError):
     """The job is past a stated limit, or needs more memory than is free."""
 
 
+class CardFullError(TooLargeError):
+    """The job needs more memory than the GPU has free."""
+
+
 class DeviceError(GpubmfError, RuntimeError):
     """The device that was asked for is not available."""
 

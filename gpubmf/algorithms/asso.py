@@ -7,15 +7,15 @@ import numpy as np
 
 from gpubmf import checks
 from gpubmf.algorithms.context import Context
-from gpubmf.algorithms.method import Method, Step
+from gpubmf.algorithms.method import Cost, Method, Step
 from gpubmf.bits.devices import Array, require_memory, to_host
 from gpubmf.bits.duplicates import equal_lines
-from gpubmf.bits.primitives import pack, vote
+from gpubmf.bits.primitives import clear, pack, vote
 from gpubmf.bits.words import (
     WORD,
     Weights,
-    batch_size,
     blank,
+    block_size,
     blocks,
     copy,
     integers,
@@ -23,8 +23,8 @@ from gpubmf.bits.words import (
     take,
 )
 from gpubmf.errors import InputError
-from gpubmf.factors.cover import clear, known_zeros
-from gpubmf.factors.lazy import lazy_argmax
+from gpubmf.factors.cover import known_zeros
+from gpubmf.factors.lazy import LazyArgmax
 
 _VOTE_COST = 16
 
@@ -67,19 +67,20 @@ def asso(
     candidates = _associations(context, checks.share("tau", tau), checks.flag("strict", strict))
     ones, zeros = copy(context.columns), known_zeros(context.matrix)
 
-    def fit(some: np.ndarray) -> tuple[Array, Array]:
-        quorum = integers(np.ones(len(some)), ones)
-        return vote(take(candidates, some), ones, zeros, quorum, worth, context.weights)
+    quorum = integers(np.ones(candidates.shape[0]), ones)
+
+    def fit(intents: Array) -> tuple[Array, Array]:
+        return vote(intents, ones, zeros, quorum[: intents.shape[0]], worth, context.weights)
 
     # A candidate's score can rise, but only by the penalty of the zeros that became free in it.
     bounds = worth[0] * context.sum_over(candidates, context.sizes(ones))
-    while True:
-        best = lazy_argmax(bounds, lambda some: to_host(fit(some)[1]), batch_size(ones, candidates))
-        if bounds[best] <= 0:
-            return
-        extent, intent = fit(np.array([best]))[0][0, :], candidates[best, :]
+    argmax = LazyArgmax(lambda some: to_host(fit(take(candidates, some))[1]), ones, candidates)
+    while bounds[best := argmax(bounds)] > 0:
+        intent = candidates[best, :]
+        extent = fit(intent[None, :])[0][0, :]
         freed = context.gain(extent, intent, zeros)
-        yield Step(extent, intent, context.gain(extent, intent, ones) - freed)
+        covered = (int(bounds[best]) + worth[1] * freed) // worth[0]
+        yield Step(extent, intent, covered - freed)
         if freed:
             per_column = context.overlaps(extent[None, :], zeros)[0, :]
             bounds += worth[1] * context.sum_over(candidates & intent, per_column)
@@ -104,7 +105,7 @@ def _associations(context: Context, tau: Fraction, strict: bool) -> Array:
         candidates = vote(columns, context.rows, None, least, weights=rows)[0]
     else:
         candidates = blank((m, n_words(m)), columns)
-        for some in blocks(m, m, 1 << 22):
+        for some in blocks(m, 4 * m, block_size(columns)):
             counts = context.overlaps(columns[some, :], columns)
             candidates[some, :] = pack(counts >= least[some, None])
     groups = equal_lines(candidates)
@@ -112,5 +113,12 @@ def _associations(context: Context, tau: Fraction, strict: bool) -> Array:
 
 
 METHOD = Method(
-    asso, "Asso", exact=False, covers_zeros=True, merge_rows=True, merge_columns=True, copies=2
+    asso,
+    "Asso",
+    exact=False,
+    covers_zeros=True,
+    merge_rows=True,
+    merge_columns=True,
+    copies=2,
+    cost=Cost(first_per_column=0.4, each=12),
 )

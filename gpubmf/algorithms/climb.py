@@ -6,9 +6,10 @@ import numpy as np
 
 from gpubmf.algorithms.context import Context
 from gpubmf.algorithms.method import Step
+from gpubmf.bits.climbing import Peak, Terrain, best_closure
 from gpubmf.bits.devices import Array, to_host
-from gpubmf.bits.primitives import best_closure
-from gpubmf.factors.cover import clear
+from gpubmf.bits.primitives import clear
+from gpubmf.bits.words import steps_per_read
 
 _UNBOUNDED = 2**62
 
@@ -32,12 +33,14 @@ def climb(
     Returns None if nothing can be covered.
     """
     extent, allowed = box or (context.all_rows, context.all_columns)
-    gain, intent = 0, context.no_columns
-    fixed = allowed, context.rows, context.columns, uncovered, context.weights
-    while better := best_closure(extent, intent, *fixed, gain, bounds):
-        gain, extent, intent = better
-        bounds = None
-    return Step(extent, intent, gain) if gain else None
+    terrain = Terrain(context.rows, context.columns, allowed, uncovered, context.weights)
+    peak, is_stuck = Peak(extent, context.no_columns, context.no_record), False
+    queued = range(steps_per_read(uncovered))
+    while not is_stuck:
+        for _ in queued:
+            peak, bounds = best_closure(peak, terrain, bounds), None
+        gain, is_stuck = to_host(peak.record).tolist()
+    return Step(peak.extent, peak.intent, gain) if gain else None
 
 
 def climb_boxes(context: Context, uncovered: Array, rows: Array, columns: Array) -> Iterator[Step]:

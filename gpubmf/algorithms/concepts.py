@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpubmf.algorithms.context import Context
-from gpubmf.bits.devices import Array, beside, require_memory, to_host
+from gpubmf.bits.devices import Array, require_memory, to_host
 from gpubmf.bits.matrix import BitMatrix
 from gpubmf.bits.primitives import transpose
-from gpubmf.bits.words import WORD, batch_size, blocks, integers, occupied, take
+from gpubmf.bits.words import WORD, batch_size, blocks, integers, occupied, select, take
 from gpubmf.errors import TooLargeError
 
 _SAMPLE_SIDES = 512, 2048
@@ -49,7 +49,8 @@ def frequent_intents(context: Context, most: int) -> Array:
         kept, sizes = xp.concat((kept, intents)), np.concatenate((sizes, to_host(more)))
         if len(sizes) > most:
             walk.least = max(walk.least, int(np.sort(sizes)[-most - 1]) + 1)
-            kept, sizes = kept[beside(sizes >= walk.least, kept)], sizes[sizes >= walk.least]
+            frequent = np.flatnonzero(sizes >= walk.least)
+            kept, sizes = take(kept, frequent), sizes[frequent]
     return walk.restore(kept)
 
 
@@ -72,18 +73,18 @@ class _Walk:
         self._order = np.argsort(to_host(context.sizes(context.columns)), kind="stable")
         matrix = BitMatrix(context.matrix.shape, columns=take(context.columns, self._order))
         self._context = Context(matrix, context.n_objects, context.weights._replace(lines=None))
+        self._positions = integers(np.arange(context.m), context.columns)
 
     def restore(self, intents: Array) -> Array:
         """Intents of the walk in the caller's columns, in set order."""
         by_column = take(transpose(intents, len(self._order)), np.argsort(self._order))
         return in_set_order(transpose(by_column, intents.shape[0]))
 
-    def __iter__(self) -> Iterator[tuple[Array, Array]]:
+    def __iter__(self) -> Iterator[tuple[Array, ...]]:
         context, xp = self._context, self._context.xp
         top = context.all_rows[None, :]
         intent, size = context.intents(top), context.sizes(top)
-        counts = occupied(intent) & (size >= self.least)
-        yield intent[counts], size[counts]
+        yield select(occupied(intent) & (size >= self.least), intent, size)
         frontier: list[tuple[Array, ...]] = [(intent, integers([0], top), size)]
         step = max(1, min(batch_size(context.columns), (1 << 18) // context.m))
         while frontier:
@@ -91,13 +92,14 @@ class _Walk:
             if nodes[0].shape[0] > step:
                 frontier.append(tuple(part[step:, ...] for part in nodes))
                 nodes = tuple(part[:step, ...] for part in nodes)
-            intents, starts = (part[nodes[2] > self.least] for part in nodes[:2])
+            intents, starts = select(nodes[2] > self.least, *nodes[:2])
             if children := list(self._children(intents, starts)):
-                intents, starts, sizes = (xp.concat(part) for part in zip(*children, strict=True))
+                joined = (xp.concat(part) for part in zip(*children, strict=True))
+                intents, starts, sizes = joined if len(children) > 1 else children[0]
                 yield intents, sizes
                 frontier.append((intents, starts, sizes))
 
-    def _children(self, intents: Array, starts: Array) -> Iterator[tuple[Array, Array, Array]]:
+    def _children(self, intents: Array, starts: Array) -> Iterator[tuple[Array, ...]]:
         """The concepts that a column at or after a node's start adds, if no earlier one would."""
         context, xp = self._context, self._context.xp
         extents = context.extents(intents)
@@ -105,10 +107,10 @@ class _Walk:
         parents, added = xp.nonzero(
             (sizes >= self.least)
             & (sizes < context.sizes(extents)[:, None])
-            & (xp.arange(context.m, device=starts.device) >= starts[:, None])
+            & (self._positions >= starts[:, None])
         )
         sizes = xp.take(xp.reshape(sizes, (-1,)), parents * context.m + added)
-        offsets = WORD * xp.arange(intents.shape[1], device=starts.device)
+        offsets = self._positions[::WORD]
         for some in blocks(added.shape[0], budget=batch_size(context.columns, context.rows)):
             parent, column = parents[some], added[some]
             narrowed = take(extents, parent)
@@ -119,4 +121,4 @@ class _Walk:
             before = column[:, None] - offsets
             shift = xp.astype(xp.where(before < WORD, (WORD - before) % WORD, 0), xp.uint64)
             first = ~xp.any((gained << shift != 0) & (before > 0), axis=1)
-            yield closed[first], column[first] + 1, sizes[some][first]
+            yield select(first, closed, column + 1, sizes[some])

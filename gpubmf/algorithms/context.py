@@ -64,6 +64,11 @@ class Context:
     def no_columns(self) -> Array:
         return blank(n_words(self.m), self.columns)
 
+    @cached_property
+    def no_record(self) -> Array:
+        """The record of a `Peak` before the first step."""
+        return self.xp.zeros(2, dtype=self.xp.int64, device=self.columns.device)
+
     def intents(self, extents: Array) -> Array:
         """The columns that all rows of each extent have."""
         return primitives.derive(extents, self.rows, self.columns)

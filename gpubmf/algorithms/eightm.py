@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from gpubmf import checks
 from gpubmf.algorithms.context import Context
-from gpubmf.algorithms.method import Goal, Method, Solution
+from gpubmf.algorithms.method import Cost, Goal, Method, Solution
 from gpubmf.bits.devices import Array, to_host
 from gpubmf.bits.primitives import complement, transpose
 from gpubmf.bits.regression import regress
-from gpubmf.bits.words import members, occupied, singletons
+from gpubmf.bits.words import members, occupied, select, singletons, stack
 from gpubmf.errors import InputError
 from gpubmf.factors.cover import covered
 
@@ -51,7 +51,7 @@ def eight_m(
     xp, m = context.xp, context.m
     if not k or not (start := list(itertools.islice(_start(context), init or max(1, k - 2)))):
         return
-    intents = xp.stack(start)
+    intents = stack(start)
     zeros = complement(context.rows, m), complement(context.columns, context.n)
     visits_to_k = int(len(start) == k)
     for step in itertools.cycle(("add", "add", "remove")):
@@ -60,7 +60,7 @@ def eight_m(
         if intents.shape[0] <= k:
             error = int(xp.sum(context.sizes(cover ^ context.columns)))
             used = occupied(extents) & occupied(intents)
-            yield Solution(extents[used], intents[used], error)
+            yield Solution(*select(used, extents, intents), error)
             visits_to_k += intents.shape[0] == k
             if visits_to_k == 2 or 0 < goal.max_error >= error:
                 return
@@ -102,5 +102,12 @@ def _refine(
 
 
 METHOD = Method(
-    eight_m, "8M", exact=False, covers_zeros=True, prefixes=False, merge_rows=True, copies=4
+    eight_m,
+    "8M",
+    exact=False,
+    covers_zeros=True,
+    prefixes=False,
+    merge_rows=True,
+    copies=4,
+    cost=Cost(each=75, calls=15),
 )

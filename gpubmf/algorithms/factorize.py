@@ -6,11 +6,16 @@ from typing import Any
 
 from gpubmf import checks
 from gpubmf.algorithms import METHODS
-from gpubmf.algorithms.driver import run
+from gpubmf.algorithms.driver import Outcome, run
 from gpubmf.algorithms.method import Goal, Method
 from gpubmf.bits.convert import as_matrix
+from gpubmf.bits.devices import Array, minds_the_card
+from gpubmf.bits.matrix import BitMatrix
+from gpubmf.bits.placement import Job, run_placed
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import Factorization
+
+_TYPICAL_K = 50
 
 
 class Interrupted(KeyboardInterrupt):
@@ -21,6 +26,7 @@ class Interrupted(KeyboardInterrupt):
         self.partial = partial
 
 
+@minds_the_card
 def factorize(
     X: Any,
     method: str = "grecond",
@@ -84,7 +90,11 @@ def factorize(
             progress(factors, 1 - error / max(1, ones))
 
     goal = Goal(k, math.floor((1 - target) * ones))
-    outcome = run(chosen, data.to_device(device), goal, options, progress and report)
+
+    def work(anchor: Array) -> Outcome:
+        return run(chosen, data.beside(anchor), goal, options, progress and report)
+
+    outcome = run_placed(work, data.words, device, _job(chosen, data, k))
     settings = {"k": k, "coverage": coverage} | chosen.defaults | options
     settings.pop("start", None)
     covers_zeros = chosen.covers_zeros and settings.get("overcover", True) and outcome.error
@@ -100,6 +110,13 @@ def factorize(
     if outcome.stop_reason == "interrupted" and not chosen.anytime:
         raise Interrupted(result)
     return result
+
+
+def _job(method: Method, data: BitMatrix, k: int | None) -> Job:
+    factors = min(*data.shape, _TYPICAL_K if k is None else k)
+    passes = method.cost.passes(data.shape[1], factors)
+    calls = method.cost.calls * (1 + factors)
+    return data.job(passes=passes, calls=calls, copies=method.copies + 2)
 
 
 def lookup(method: str, options: Any = ()) -> Method:

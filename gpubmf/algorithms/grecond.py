@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from gpubmf.algorithms.climb import climb, no_bounds
 from gpubmf.algorithms.context import Context
-from gpubmf.algorithms.method import Method, Step
+from gpubmf.algorithms.method import Cost, Method, Step
+from gpubmf.bits.primitives import clear
 from gpubmf.bits.words import copy
-from gpubmf.factors.cover import clear
 
 
 def grecond(context: Context) -> Iterator[Step]:
@@ -34,5 +34,11 @@ def grecond(context: Context) -> Iterator[Step]:
 
 
 METHOD = Method(
-    grecond, "GreConD", exact=True, covers_zeros=False, merge_rows=True, merge_columns=True
+    grecond,
+    "GreConD",
+    exact=True,
+    covers_zeros=False,
+    merge_rows=True,
+    merge_columns=True,
+    cost=Cost(first=50, each_per_column=0.04, calls=6),
 )

@@ -7,11 +7,11 @@ import numpy as np
 from gpubmf import checks
 from gpubmf.algorithms.climb import climb, no_bounds
 from gpubmf.algorithms.context import Context
-from gpubmf.algorithms.method import Goal, Method, Solution, Step
-from gpubmf.bits.devices import Array, beside, to_host
-from gpubmf.bits.primitives import overlaps, pack, product, transpose, unpack, vote
-from gpubmf.bits.words import copy, integers, line_of, members, occupied, take
-from gpubmf.factors.cover import clear, covered_twice, known_zeros
+from gpubmf.algorithms.method import Cost, Goal, Method, Solution, Step
+from gpubmf.bits.devices import Array, to_host
+from gpubmf.bits.primitives import clear, overlaps, pack, product, transpose, vote
+from gpubmf.bits.words import copy, integers, line_of, members, occupied, put, take
+from gpubmf.factors.cover import covered_twice, known_zeros
 
 
 def grecond_plus(
@@ -62,8 +62,9 @@ def _widen(
 ) -> tuple[Array, Array]:
     """Add every row that gains, then the column that gains most, until no column does."""
     extent, intent, queue = nucleus.extent[None, :], nucleus.intent[None, :], None
+    any_gain = integers([1], intent)
     while True:
-        wider = extent | vote(intent, uncovered, zeros, integers([1], intent), worth)[0]
+        wider = extent | vote(intent, uncovered, zeros, any_gain, worth)[0]
         if queue is None or context.xp.any(wider != extent):
             extent, stride = wider, 1
             ones, holes = (to_host(context.overlaps(extent, c))[0] for c in (uncovered, zeros))
@@ -88,11 +89,11 @@ class _Factors:
         self.extents = self.core_extents = context.columns[:0, :]
         self.intents = self.core_intents = context.rows[:0, :]
         self.lone = copy(context.columns)
-        self.wrong = context.sizes(context.columns)
+        self.wrong = np.array(to_host(context.sizes(context.columns)))
 
     @property
     def error(self) -> int:
-        return int(self.context.xp.sum(self.wrong))
+        return int(self.wrong.sum())
 
     def add(self, extent: Array, intent: Array, nucleus: Step) -> None:
         concat = self.context.xp.concat
@@ -106,10 +107,11 @@ class _Factors:
 
     def _recount(self, intent: Array) -> None:
         context = self.context
-        changed = unpack(intent[None, :], context.m)[0, :]
-        factors, ones = transpose(self.intents, context.m)[changed], context.columns[changed]
-        self.lone[changed] = ones & ~covered_twice(self.extents, factors)
-        self.wrong[changed] = context.sizes(ones ^ product(factors, self.extents))
+        changed = members(intent)
+        factors = take(transpose(self.intents, context.m), changed)
+        ones = take(context.columns, changed)
+        put(self.lone, changed, ones & ~covered_twice(self.extents, factors))
+        self.wrong[changed] = to_host(context.sizes(ones ^ product(factors, self.extents)))
 
     def drop_needless(self) -> None:
         while True:
@@ -119,9 +121,11 @@ class _Factors:
                 return
             needless = int(self.touched[owned.argmin()])
             intent = self.intents[needless, :]
-            stays = beside(np.arange(self.extents.shape[0]) != needless, intent)
-            self.extents, self.core_extents = self.extents[stays], self.core_extents[stays]
-            self.intents, self.core_intents = self.intents[stays], self.core_intents[stays]
+            stays = np.delete(np.arange(self.extents.shape[0]), needless)
+            held = self.extents, self.intents, self.core_extents, self.core_intents
+            self.extents, self.intents, self.core_extents, self.core_intents = (
+                take(lines, stays) for lines in held
+            )
             others = self.touched[self.touched != needless]
             self.touched = others - (others > needless)
             self._recount(intent)
@@ -151,4 +155,5 @@ METHOD = Method(
     prefixes=False,
     merge_rows=True,
     copies=3,
+    cost=Cost(first=50, each=25, each_per_column=0.04, calls=40),
 )

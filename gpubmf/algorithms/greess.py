@@ -8,12 +8,11 @@ import numpy as np
 from gpubmf.algorithms.climb import climb_boxes
 from gpubmf.algorithms.context import Context
 from gpubmf.algorithms.essential import essential_part
-from gpubmf.algorithms.method import Method, Step
+from gpubmf.algorithms.method import Cost, Method, Step
 from gpubmf.bits.devices import Array, require_memory, to_host
-from gpubmf.bits.primitives import product, unpack
-from gpubmf.bits.words import batch_size, copy, take
-from gpubmf.factors.cover import clear
-from gpubmf.factors.lazy import lazy_argmax
+from gpubmf.bits.primitives import clear, product
+from gpubmf.bits.words import copy, members, stack, take
+from gpubmf.factors.lazy import LazyArgmax
 
 
 def greess(context: Context) -> Iterator[Step]:
@@ -37,7 +36,7 @@ def greess(context: Context) -> Iterator[Step]:
     needed = 6 * 8 * (context.columns.size + context.m * context.rows.shape[1])
     require_memory(needed, f"GreEss on {context.m:,} distinct columns", context.columns)
     if boxes := list(_seed_boxes(context)):
-        rows, columns = (context.xp.stack(side) for side in zip(*boxes, strict=True))
+        rows, columns = (stack(side) for side in zip(*boxes, strict=True))
         yield from climb_boxes(context, copy(context.columns), rows, columns)
 
 
@@ -51,6 +50,9 @@ class _Seeds(NamedTuple):
     core_rows: Array
     core_columns: Array
 
+    def one(self, index: int) -> "_Seeds":
+        return _Seeds(*(part[index, :] for part in self))
+
 
 def _seed_boxes(context: Context) -> Iterator[tuple[Array, Array]]:
     """Climb in the essential part, scoring each rectangle by its core, until all is covered."""
@@ -63,32 +65,37 @@ def _seed_boxes(context: Context) -> Iterator[tuple[Array, Array]]:
             extents, intents, rows, columns, context.extents(columns), context.intents(rows)
         )
 
-    def successors(extent: Array, intent: Array) -> _Seeds:
-        meeting = product(extent[None, :], essential.rows) & ~intent
-        return close(essential.columns[unpack(meeting, context.m)[0, :]] & extent)
+    def successors(extent: Array, intent: Array) -> _Seeds | None:
+        """The seeds with one more column: any that meets the extent and is not in the intent."""
+        meeting = members(product(extent[None, :], essential.rows)[0, :] ^ intent)
+        return close(take(essential.columns, meeting) & extent) if len(meeting) else None
 
-    def one_of(seeds: _Seeds, index: int) -> _Seeds:
-        return _Seeds(*(copy(part[index, :]) for part in seeds))
+    def scores_of(core_rows: Array, core_columns: Array) -> np.ndarray:
+        return to_host(context.gains(core_rows, core_columns, uncovered))
 
-    def first_scores(some: np.ndarray) -> np.ndarray:
-        cores = take(first.core_rows, some), take(first.core_columns, some)
-        return to_host(context.gains(*cores, uncovered))
-
-    first = successors(context.all_rows, context.no_columns)
-    uncovered = copy(essential.columns)
-    bounds = np.array(to_host(context.gains(first.core_rows, first.core_columns, uncovered)))
-    batch = batch_size(context.columns, context.rows)
-    while len(bounds) and (score := bounds[best := lazy_argmax(bounds, first_scores, batch)]):
-        seed = one_of(first, best)
-        while (seeds := successors(seed.extents, seed.intents)).extents.shape[0]:
-            scores = to_host(context.gains(seeds.core_rows, seeds.core_columns, uncovered))
+    if not (first := successors(context.all_rows, context.no_columns)):
+        return
+    uncovered, cores = copy(essential.columns), (first.core_rows, first.core_columns)
+    bounds = np.array(scores_of(*cores))
+    argmax = LazyArgmax(lambda some: scores_of(*(take(side, some) for side in cores)), *cores)
+    while score := bounds[best := argmax(bounds)]:
+        seed = first.one(best)
+        while seeds := successors(seed.extents, seed.intents):
+            scores = scores_of(seeds.core_rows, seeds.core_columns)
             if scores.max() <= score:
                 break
-            score, seed = scores.max(), one_of(seeds, int(scores.argmax()))
-        yield seed.box_rows, seed.box_columns
+            score, seed = scores.max(), seeds.one(int(scores.argmax()))
+        yield copy(seed.box_rows), copy(seed.box_columns)  # A view would hold on to all seeds.
         clear(uncovered, seed.core_rows, seed.core_columns)
 
 
 METHOD = Method(
-    greess, "GreEss", exact=True, covers_zeros=False, merge_rows=True, merge_columns=True, copies=4
+    greess,
+    "GreEss",
+    exact=True,
+    covers_zeros=False,
+    merge_rows=True,
+    merge_columns=True,
+    copies=4,
+    cost=Cost(first_per_column=7, each=100, calls=70),
 )

@@ -9,12 +9,11 @@ import numpy as np
 from gpubmf import checks
 from gpubmf.algorithms.concepts import all_intents, frequent_intents
 from gpubmf.algorithms.context import Context
-from gpubmf.algorithms.method import Method, Step
+from gpubmf.algorithms.method import Cost, Method, Step
 from gpubmf.bits.devices import Array, require_memory, to_host
-from gpubmf.bits.primitives import count, vote
+from gpubmf.bits.primitives import clear, count, vote
 from gpubmf.bits.words import batch_size, blocks, copy, integers, singletons, take
-from gpubmf.factors.cover import clear
-from gpubmf.factors.lazy import lazy_argmax
+from gpubmf.factors.lazy import LazyArgmax
 
 FEW_CANDIDATES = 1000
 FLOAT_EXACT = 2**52
@@ -56,29 +55,34 @@ def hyper(
     uncovered = copy(context.columns)
     batch = batch_size(context.columns, context.rows)
     may_round_alike = context.n * context.m * (context.n + context.m) >= FLOAT_EXACT
+    last_levels = np.ones_like(widths)
 
-    def offers(some: np.ndarray) -> tuple[Array, np.ndarray, np.ndarray]:
+    def offers(some: np.ndarray, levels: np.ndarray) -> tuple[Array, np.ndarray, np.ndarray]:
         """The best rows for each of `some` candidates, with their gain and their cost.
 
-        A row pays if it brings at least the gain over the cost of all. Dropping those that do not
-        raises that ratio, which may drop more.
+        A row pays if it brings at least the gain over the cost of all, its candidate's level.
+        Dropping those that do not raises that ratio, which may drop more.
         """
-        chosen, levels = take(intents, some), np.ones_like(some)
+        chosen = take(intents, some)
         extents = context.extents(chosen)
         while True:
             extents &= vote(chosen, uncovered, None, integers(levels, chosen))[0]
             gains = to_host(context.gains(extents, chosen, uncovered))
             costs = to_host(context.sizes(extents)) + widths[some]
             if (levels * costs >= gains).all():
+                last_levels[some] = levels
                 return extents, gains, costs
             levels = np.maximum(levels, -(-gains // costs))
 
+    def gains_and_costs(some: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return offers(some, np.ones_like(some))[1:]
+
     def ratios(some: np.ndarray) -> np.ndarray:
-        return np.divide(*offers(some)[1:])
+        return np.divide(*gains_and_costs(some))
 
     def exact_ratios(some: np.ndarray) -> Iterator[Fraction]:
         for part in blocks(len(some), budget=batch):
-            yield from map(Fraction, *(counts.tolist() for counts in offers(some[part])[1:]))
+            yield from map(Fraction, *(counts.tolist() for counts in gains_and_costs(some[part])))
 
     parts = blocks(len(widths), budget=batch)
     supports = np.concatenate(
@@ -86,11 +90,12 @@ def hyper(
     )
     # Gain over cost only falls. Rounded ratios narrow the choice, and exact ones make it.
     bounds = supports * widths / (supports + widths)
-    while bounds[best := lazy_argmax(bounds, ratios, batch)] > 0:
+    argmax = LazyArgmax(ratios, context.columns, context.rows)
+    while bounds[best := argmax(bounds)] > 0:
         if len(tied := np.flatnonzero(bounds == bounds[best])) > 1 and may_round_alike:
             exact = list(exact_ratios(tied))
             best = int(tied[exact.index(max(exact))])
-        extents, gains, _ = offers(np.array([best]))
+        extents, gains, _ = offers(np.array([best]), last_levels[[best]])
         yield Step(extents[0, :], intents[best, :], int(gains[0]))
         clear(uncovered, extents[0, :], intents[best, :])
 
@@ -109,5 +114,12 @@ def _candidates(context: Context, min_support: float | None, max_candidates: int
 
 
 METHOD = Method(
-    hyper, "Hyper", exact=True, covers_zeros=False, merge_rows=True, orients=True, copies=3
+    hyper,
+    "Hyper",
+    exact=True,
+    covers_zeros=False,
+    merge_rows=True,
+    orients=True,
+    copies=3,
+    cost=Cost(first=4000, calls=40),
 )

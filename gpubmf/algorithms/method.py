@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from gpubmf.algorithms.context import Context
 from gpubmf.bits.devices import Array
+from gpubmf.bits.words import stack
 
 
 class Step(NamedTuple):
@@ -32,7 +33,7 @@ class Solution(NamedTuple):
         if not steps:
             return cls(context.columns[:0, :], context.rows[:0, :], error)
         extents, intents, _ = zip(*steps, strict=True)
-        return cls(context.xp.stack(extents), context.xp.stack(intents), error)
+        return cls(stack(extents), stack(intents), error)
 
 
 class Goal(NamedTuple):
@@ -45,6 +46,29 @@ class Goal(NamedTuple):
     def met(self, k: int, error: int) -> bool:
         enough = self.k is not None and k >= self.k
         return enough or error <= self.max_error or self.out_of_time()
+
+
+class Cost(NamedTuple):
+    """Roughly how much work a method is, by which "auto" chooses a device.
+
+    The unit is the time of one pass over the packed matrix, on planted data with some noise.
+    """
+
+    first: float = 0
+    """Passes before the first factor."""
+    first_per_column: float = 0
+    each: float = 10
+    """Passes for each factor."""
+    each_per_column: float = 0
+    calls: float = 10
+    """Calls of primitives for each factor."""
+
+    def passes(self, m: int, k: int) -> float:
+        return self.first + self.first_per_column * m + k * (self.each + self.each_per_column * m)
+
+
+MOSTLY_ON_THE_HOST = Cost(each=0, calls=1000)
+"""For a method whose many small steps a GPU cannot hasten."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +97,7 @@ class Method:
     """Its solutions are put in greedy order for it, and an interrupt ends it normally."""
     copies: int = 1
     """How many working copies of the matrix it makes."""
+    cost: Cost = Cost()  # noqa: RUF009
 
     @cached_property
     def defaults(self) -> dict[str, Any]:

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from gpubmf.algorithms.climb import no_bounds
 from gpubmf.algorithms.context import Context
-from gpubmf.algorithms.method import Method, Step
-from gpubmf.bits.primitives import best_closure
+from gpubmf.algorithms.method import Cost, Method, Step
+from gpubmf.bits.climbing import Peak, Terrain, best_closure
+from gpubmf.bits.primitives import clear
 from gpubmf.bits.words import copy
-from gpubmf.factors.cover import clear
 
 
 def naivecol(context: Context) -> Iterator[Step]:
@@ -34,10 +34,14 @@ def naivecol(context: Context) -> Iterator[Step]:
     """
     uncovered = copy(context.columns)
     bounds = no_bounds(context)
-    top = context.all_rows, context.no_columns, context.all_columns
-    cells = context.rows, context.columns, uncovered, context.weights
-    while best := best_closure(*top, *cells, 0, bounds):
-        gain, extent, intent = best
+    top = Peak(context.all_rows, context.no_columns, context.no_record)
+    terrain = Terrain(
+        context.rows, context.columns, context.all_columns, uncovered, context.weights
+    )
+    while True:
+        extent, intent, record = best_closure(top, terrain, bounds)
+        if not (gain := int(record[0])):
+            return
         yield Step(extent, intent, gain)
         clear(uncovered, extent, intent)
 
@@ -50,4 +54,5 @@ METHOD = Method(
     merge_rows=True,
     merge_columns=True,
     orients=True,
+    cost=Cost(first=30, each=2, calls=2),
 )

@@ -8,11 +8,11 @@ import numpy as np
 from gpubmf import checks
 from gpubmf.algorithms.concepts import all_intents, in_set_order
 from gpubmf.algorithms.context import Context
-from gpubmf.algorithms.method import Method, Step
+from gpubmf.algorithms.method import Cost, Method, Step
 from gpubmf.bits.devices import Array, to_host
+from gpubmf.bits.primitives import clear
 from gpubmf.bits.words import batch_size, blocks, copy, occupied, take
-from gpubmf.factors.cover import clear
-from gpubmf.factors.lazy import lazy_argmax
+from gpubmf.factors.lazy import LazyArgmax
 
 
 def tiling(
@@ -76,7 +76,8 @@ def _greedy(context: Context, intents: Array, uncovered: Array) -> Iterator[Step
     bounds = np.zeros_like(every)
     for some in blocks(len(every), budget=batch):
         bounds[some] = evaluate(every[some])
-    while len(bounds) and bounds[best := lazy_argmax(bounds, evaluate, batch)] > 0:
+    argmax = LazyArgmax(evaluate, context.columns, context.rows)
+    while len(bounds) and bounds[best := argmax(bounds)] > 0:
         intent = intents[best, :]
         extent = context.extents(intent[None, :])[0, :]
         yield Step(extent, intent, int(bounds[best]))
@@ -84,5 +85,12 @@ def _greedy(context: Context, intents: Array, uncovered: Array) -> Iterator[Step
 
 
 METHOD = Method(
-    tiling, "Tiling", exact=True, covers_zeros=False, merge_rows=True, merge_columns=True, copies=3
+    tiling,
+    "Tiling",
+    exact=True,
+    covers_zeros=False,
+    merge_rows=True,
+    merge_columns=True,
+    copies=3,
+    cost=Cost(first=4000, calls=30),
 )

@@ -1,22 +1,23 @@
 """Where arrays live: namespaces, moves between host and GPU, and free memory."""
 
 import functools
-from typing import Any, TypeAlias
+import sys
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
 
 import array_api_compat
 import numpy as np
 
-from gpubmf import checks
-from gpubmf.bits import cuda, host, settings
-from gpubmf.errors import DeviceError, TooLargeError
+from gpubmf.bits import host
+from gpubmf.errors import CardFullError, DeviceError, TooLargeError
 
 Array: TypeAlias = Any
 """An array of any array-API library."""
 
+Function = TypeVar("Function", bound=Callable[..., Any])
+
 DEVICES = ("auto", "cpu", "cuda")
-_GPU_NEVER_WINS_BELOW = 10**5
-_GPU_THOUGHT_TO_WIN_FROM = 10**8
-_ALWAYS_FITS = 1 << 27
+_TOO_SMALL_TO_ASK = 1 << 24
 _DLPACK_CUDA = 2
 _namespaces: dict[type, Any] = {}
 
@@ -43,9 +44,14 @@ def to_host(array: Array) -> np.ndarray:
     return np.from_dlpack(array.to_device(default))
 
 
+def together(array: Array, other: Array) -> bool:
+    """Whether two arrays are of one library and on one device."""
+    return type(array) is type(other) and array.device == other.device
+
+
 def beside(array: Array, anchor: Array) -> Array:
     """`array` in the library and on the device of `anchor`."""
-    if type(array) is type(anchor) and array.device == anchor.device:
+    if together(array, anchor):
         return array
     return namespace(anchor).asarray(to_host(array), device=anchor.device)
 
@@ -65,8 +71,10 @@ def gpu_problem() -> str | None:
     """Why no GPU can be used, or None if one can."""
     try:
         import cupy
-    except ImportError:
-        return "CuPy is not installed; install gpubmf with the extra cuda12 or cuda13"
+    except ImportError as error:
+        if error.name == "cupy":
+            return "CuPy is not installed; install gpubmf with the extra cuda12 or cuda13"
+        return f"CuPy cannot be imported: {error.__cause__ or error}"
     try:
         if not cupy.cuda.is_available():
             return "CuPy finds no CUDA driver or no card"
@@ -84,38 +92,47 @@ def _cupy() -> Any:
     return cupy
 
 
-def place(words: Array, device: str, cells: int) -> Array:
-    """An empty array on the device that is to do a job of `cells` cells on `words`."""
-    checks.one_of("device", device, DEVICES)
-    if device == "auto" and isinstance(words, np.ndarray):
-        fits = _gpu_wins(cells) and 8 * words.nbytes < free_memory(_cupy().empty(0))
-        device = "cuda" if fits else "cpu"
-    if device == "cpu":
-        return np.empty(0)
-    if device == "cuda" and not on_gpu(words):
-        return _cupy().empty(0)
-    return namespace(words).empty(0, device=words.device)
-
-
-def _gpu_wins(cells: int) -> bool:
-    """Only with its popcount kernels can a GPU be expected to beat those of the CPU."""
-    if cells < _GPU_NEVER_WINS_BELOW or settings.current().kernels == "array-api":
-        return False
-    threshold = cuda.measured().get("gpu_wins_from_cells") or _GPU_THOUGHT_TO_WIN_FROM
-    return cells >= threshold and cuda.enabled() and not gpu_problem()
+def gpu_anchor() -> Array:
+    """An empty array on the current card."""
+    return _cupy().empty(0)
 
 
 def free_memory(anchor: Array) -> int:
     """The bytes that can still be allocated on the device of `anchor`."""
-    if on_gpu(anchor):
-        return anchor.device.mem_info[0] + _cupy().get_default_memory_pool().free_bytes()
-    return host.free_memory()
+    if not on_gpu(anchor):
+        return host.free_memory()
+    pool = _cupy().get_default_memory_pool()
+    with anchor.device:
+        free = anchor.device.mem_info[0] + pool.free_bytes()
+        return min(free, pool.get_limit() - pool.used_bytes()) if pool.get_limit() else free
 
 
 def require_memory(needed: int, job: str, anchor: Array = None) -> None:
     """Refuse `job` at once if `needed` bytes are not free on the device of `anchor`."""
-    if needed > _ALWAYS_FITS and needed > (free := free_memory(anchor)):
-        where = "GPU memory" if on_gpu(anchor) else "memory"
-        raise TooLargeError(
-            f"{job} needs {needed / 1e9:,.1f} GB of {where}, and {free / 1e9:,.1f} GB are free"
+    if needed > _TOO_SMALL_TO_ASK and needed > (free := free_memory(anchor)):
+        error, where = (
+            (CardFullError, "GPU memory") if on_gpu(anchor) else (TooLargeError, "memory")
         )
+        raise error(f"{job} needs {_amount(needed)} of {where}, and {_amount(free)} are free")
+
+
+def _amount(size: int) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
+
+
+def minds_the_card(function: Function) -> Function:
+    """Let `function` raise our own error, and not CuPy's, when the card is full."""
+
+    @functools.wraps(function)
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except MemoryError as error:
+            cupy = sys.modules.get("cupy")
+            if not (cupy and isinstance(error, cupy.cuda.memory.OutOfMemoryError)):
+                raise
+            cause = str(error)
+        # Out here the failed call has ended, and its arrays are free again.
+        raise CardFullError(f'the job does not fit on the GPU; pass device="cpu". {cause}')
+
+    return cast(Function, guarded)

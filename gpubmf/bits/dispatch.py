@@ -3,36 +3,34 @@
 import functools
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
-from gpubmf.bits import cuda, settings
-from gpubmf.bits.devices import on_gpu
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-@functools.cache
-def _kernel(backend: str, name: str) -> Callable[..., Any]:
-    return getattr(import_module(f"gpubmf.bits.{backend}.launch"), name)
+from gpubmf.bits import settings
+from gpubmf.bits.devices import Function, on_gpu
 
 
 def primitive(definition: Function) -> Function:
-    """Let the kernel of the same name stand in for an array-API definition.
+    """Let the kernel of the same name, if there is one, stand in for an array-API definition.
 
-    The first argument is an array, and its library picks the kernel.
+    The first argument is an array, or a tuple that starts with one. Its library picks the kernel.
     """
-    name = definition.__name__
+
+    @functools.cache
+    def kernel(backend: str) -> Callable[..., Any]:
+        launch = import_module(f"gpubmf.bits.{backend}.launch")
+        return getattr(launch, definition.__name__, definition)
 
     @functools.wraps(definition)
     def dispatch(first: Any, *args: Any, **kwargs: Any) -> Any:
-        if isinstance(first, np.ndarray):
-            if settings.current().kernels != "array-api":
-                return _kernel("cpu", name)(first, *args, **kwargs)
-        elif on_gpu(first) and cuda.enabled():
-            with first.device:
-                return _kernel("cuda", name)(first, *args, **kwargs)
+        anchor = first[0] if isinstance(first, tuple) else first
+        if settings.current().kernels != "array-api":
+            if isinstance(anchor, np.ndarray):
+                return kernel("cpu")(first, *args, **kwargs)
+            if on_gpu(anchor):
+                with anchor.device:
+                    return kernel("cuda")(first, *args, **kwargs)
         return definition(first, *args, **kwargs)
 
     return cast(Function, dispatch)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpubmf.bits.devices import Array, beside, namespace, to_host
+from gpubmf.bits.devices import Array, beside, namespace, on_gpu, to_host
 from gpubmf.bits.words import WORD, in_blocks, take
 
 _MIX = 0x9E3779B97F4A7C15
@@ -31,7 +31,9 @@ def fingerprints(lines: Array) -> np.ndarray:
     prints = np.empty(n, dtype=np.uint64)
 
     def mix(some: slice) -> None:
-        prints[some] = to_host((lines[some, :] ^ (lines[some, :] >> 31)) @ salt)
+        mixed = lines[some, :] ^ (lines[some, :] >> 31)
+        # CuPy's integer product is slow for one column, and overflows its grid on many lines.
+        prints[some] = to_host((mixed * salt).sum(axis=1) if on_gpu(lines) else mixed @ salt)
 
     in_blocks(mix, n, words, lines)
     return prints

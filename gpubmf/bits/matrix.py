@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from gpubmf.bits import primitives
-from gpubmf.bits.devices import Array, beside, namespace, place, require_memory, to_host
+from gpubmf.bits.devices import Array, beside, namespace, require_memory, to_host, together
 from gpubmf.bits.items import number_items
 from gpubmf.bits.labels import Labels, as_labels, named, order_for, positions_of
+from gpubmf.bits.placement import Job, place
 from gpubmf.bits.words import WORD, blank, blocks, coordinates, full, n_words, take
 from gpubmf.errors import InputError
 
@@ -187,7 +188,7 @@ class BitMatrix:
 
     def beside(self, anchor: Array) -> BitMatrix:
         """The matrix in the library and on the device of the array `anchor`."""
-        if type(self.words) is type(anchor) and self.words.device == anchor.device:
+        if together(self.words, anchor):
             return self
         require_memory(8 * self.words.size, f"holding {self._size()}", anchor)
         rows, columns = self._one_layout(beside(self.words, anchor))
@@ -198,8 +199,13 @@ class BitMatrix:
         return [None, words] if self._packed[0] is None else [words, None]
 
     def to_device(self, device: str) -> BitMatrix:
-        """The matrix on "cpu" or "cuda", or where "auto" would work on it."""
-        return self.beside(place(self.words, device, self.shape[0] * self.shape[1]))
+        """The matrix on "cpu" or "cuda", or where "auto" would find a few dozen factors of it."""
+        return self.beside(place(self.words, device, self.job(passes=100, calls=200, copies=3)))
+
+    def job(self, *, passes: float, calls: float, copies: float) -> Job:
+        """Work that reads the matrix `passes` times, and holds so many `copies` of it."""
+        words = self.words.size
+        return Job(passes * words, calls, transfer=8 * words, memory=8 * words * copies)
 
     def _size(self) -> str:
         return f"a {self.shape[0]:,} x {self.shape[1]:,} matrix"

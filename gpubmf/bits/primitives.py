@@ -13,20 +13,18 @@ import numpy as np
 from gpubmf.bits.devices import Array, beside, namespace, to_host
 from gpubmf.bits.dispatch import primitive
 from gpubmf.bits.words import (
-    BLOCK,
     UNWEIGHTED,
     WORD,
     Weights,
     blank,
+    block_size,
     blocks,
     full,
     keep,
     n_words,
     popcount,
-    take,
 )
 
-_SIDE = math.isqrt(BLOCK)
 _FEW_LINES = 8
 
 
@@ -38,7 +36,7 @@ def pack(cells: Array) -> Array:
     lines = blank((n, n_words(m)), cells)
     bit = xp.arange(8, dtype=xp.uint8, device=device)
     octet = xp.arange(0, WORD, 8, dtype=xp.uint64, device=device)
-    for rows in blocks(n, m):
+    for rows in blocks(n, m, block_size(cells)):
         height = rows.stop - rows.start
         padded = xp.zeros((height, WORD * n_words(m)), dtype=xp.uint8, device=device)
         padded[:, :m] = xp.astype(cells[rows, :], xp.uint8)
@@ -56,7 +54,7 @@ def unpack(lines: Array, width: int) -> Array:
     cells = xp.empty((n, width), dtype=xp.bool, device=device)
     bit = xp.arange(8, dtype=xp.uint8, device=device)
     octet = xp.arange(0, WORD, 8, dtype=xp.uint64, device=device)
-    for rows in blocks(n, width):
+    for rows in blocks(n, width, block_size(lines)):
         octets = xp.astype((lines[rows, :, None] >> octet) & 0xFF, xp.uint8)
         bits = (octets[..., None] >> bit) & 1
         cells[rows, :] = xp.reshape(bits, (bits.shape[0], WORD * words))[:, :width] != 0
@@ -71,8 +69,9 @@ def transpose(lines: Array, width: int) -> Array:
     b = math.prod(stack)
     lines = xp.reshape(lines, (b, n, words))
     crossed = blank((b, width, n_words(n)), lines)
-    for some in blocks(b, n * width):
-        for span in blocks(n_words(n), WORD * width):
+    budget = block_size(lines)
+    for some in blocks(b, n * width, budget):
+        for span in blocks(n_words(n), WORD * width, budget):
             part = lines[some, _bits(span, n), :]
             depth, height, _ = part.shape
             cells = unpack(xp.reshape(part, (depth * height, words)), width)
@@ -83,27 +82,42 @@ def transpose(lines: Array, width: int) -> Array:
 
 
 @primitive
+def pack_transposed(cells: Array) -> Array:
+    """The columns of a stack of bool cells (b, n, m), as lines (b, m, [n])."""
+    return transpose(pack_stack(cells), cells.shape[2])
+
+
+def pack_stack(cells: Array) -> Array:
+    """The rows of a stack of bool cells (b, n, m), as lines (b, n, [m])."""
+    xp, (b, n, m) = namespace(cells), cells.shape
+    return xp.reshape(pack(xp.reshape(cells, (b * n, m))), (b, n, n_words(m)))
+
+
+@primitive
 def overlaps(x: Array, y: Array, word_weights: Array | None = None) -> Array:
     """The size of ``x[i] & y[j]`` for all pairs: (p, [n]) and (q, [n]) give int64 (p, q)."""
     xp = namespace(x)
     (p, words), q = x.shape, y.shape[0]
     sizes = xp.zeros((p, q), dtype=xp.int64, device=x.device)
+    budget = block_size(x)
     if p <= _FEW_LINES:
-        for js in blocks(q, 8 * p * words):
+        for js in blocks(q, 8 * p * words, budget):
             ones = popcount(x[:, None, :] & y[None, js, :])
             sizes[:, js] = xp.sum(ones if word_weights is None else ones * word_weights, axis=2)
         return sizes
     real = xp.float32 if word_weights is None else xp.float64
-    for span in blocks(words, WORD * min(max(p, q), _SIDE)):
-        for js in blocks(q, budget=_SIDE):
-            right = _reals(y[js, span], real)
+    side = math.isqrt(budget)
+    for span in blocks(words, WORD * min(max(p, q), side), budget):
+        for js in blocks(q, budget=side):
+            right = reals(y[js, span], real)
             if word_weights is not None:
                 right *= _each_bit(xp.astype(word_weights[span], real))
-            for rows in blocks(p, budget=_SIDE):
-                sizes[rows, js] += xp.astype(_reals(x[rows, span], real) @ right.T, xp.int64)
+            for rows in blocks(p, budget=side):
+                sizes[rows, js] += xp.astype(reals(x[rows, span], real) @ right.T, xp.int64)
     return sizes
 
 
+@primitive
 def count(lines: Array, word_weights: Array | None = None) -> Array:
     """The size of each line: (p, [n]) gives int64 (p,)."""
     return overlaps(~blank((1, lines.shape[1]), lines), lines, word_weights)[0, :]
@@ -115,11 +129,13 @@ def product(selectors: Array, lines: Array) -> Array:
     xp = namespace(lines)
     p, (q, words) = selectors.shape[0], lines.shape
     unions = blank((p, words), lines)
-    for inner in blocks(n_words(q), WORD, _SIDE):
-        for span in blocks(words, WORD, _SIDE):
-            right = _reals(lines[_bits(inner, q), span], xp.float32)
-            for rows in blocks(p, max(right.shape)):
-                left = _reals(selectors[rows, inner], xp.float32)[:, : right.shape[0]]
+    budget = block_size(lines)
+    side = math.isqrt(budget)
+    for inner in blocks(n_words(q), WORD, side):
+        for span in blocks(words, WORD, side):
+            right = reals(lines[_bits(inner, q), span], xp.float32)
+            for rows in blocks(p, max(right.shape), budget):
+                left = reals(selectors[rows, inner], xp.float32)[:, : right.shape[0]]
                 unions[rows, span] |= pack(left @ right > 0)
     return unions
 
@@ -132,7 +148,7 @@ def derive(sets: Array, lines: Array, crosslines: Array) -> Array:
     """
     n = crosslines.shape[0]
     shared = blank((sets.shape[0], n_words(n)), sets)
-    for some in blocks(sets.shape[0], n):
+    for some in blocks(sets.shape[0], n, block_size(sets)):
         part = sets[some, :]
         shared[some, :] = pack(overlaps(part, crosslines) == count(part)[:, None])
     return shared
@@ -144,12 +160,21 @@ def gains(extents: Array, intents: Array, cells: Array, weights: Weights = UNWEI
     xp = namespace(cells)
     p, m = extents.shape[0], cells.shape[0]
     totals = xp.zeros(p, dtype=xp.int64, device=cells.device)
-    for some in blocks(p, m):
+    for some in blocks(p, m, block_size(cells)):
         inside = xp.astype(unpack(intents[some, :], m), xp.int64)
         if weights.lines is not None:
             inside *= weights.lines
         totals[some] = xp.sum(overlaps(extents[some, :], cells, weights.words) * inside, axis=1)
     return totals
+
+
+@primitive
+def clear(cells: Array, extent: Array, intent: Array) -> None:
+    """Remove the rectangle ([n],) x ([m],) from `cells` (m, [n]), in place."""
+    m, words = cells.shape
+    inside = unpack(intent[None, :], m)[0, :]
+    for some in blocks(m, words, block_size(cells)):
+        cells[some, :] &= ~keep(inside[some], extent)
 
 
 @primitive
@@ -174,73 +199,21 @@ def vote(
     real = xp.float32 if weights.lines is None and m * max(worth) <= 2**24 else xp.float64
     winners = blank((p, words), pro)
     totals = xp.zeros(p, dtype=xp.int64, device=pro.device)
-    for span in blocks(words, WORD * m):
-        ballots = _reals(pro[:, span], real) * worth[0]
+    budget = block_size(pro)
+    for span in blocks(words, WORD * m, budget):
+        ballots = reals(pro[:, span], real) * worth[0]
         if contra is not None:
-            ballots -= _reals(contra[:, span], real) * worth[1]
+            ballots -= reals(contra[:, span], real) * worth[1]
         if weights.lines is not None:
             ballots *= xp.astype(weights.lines, real)[:, None]
-        for some in blocks(p, max(ballots.shape)):
-            scores = xp.astype(_reals(selectors[some, :], real)[:, :m] @ ballots, xp.int64)
+        for some in blocks(p, max(ballots.shape), budget):
+            scores = xp.astype(reals(selectors[some, :], real)[:, :m] @ ballots, xp.int64)
             won = scores >= quorum[some, None]
             winners[some, span] = pack(won)
             if weights.words is not None:
                 scores *= _each_bit(weights.words[span])
             totals[some] += xp.sum(xp.where(won, scores, 0), axis=1)
     return winners, totals
-
-
-@primitive
-def best_closure(
-    extent: Array,
-    intent: Array,
-    allowed: Array,
-    rows: Array,
-    columns: Array,
-    cells: Array,
-    weights: Weights,
-    floor: int,
-    bounds: Array | None = None,
-) -> tuple[int, Array, Array] | None:
-    """The best concept that one more column makes of the rectangle `extent` x `intent`.
-
-    The matrix is given as `rows` (n, [m]) and as `columns` (m, [n]). The candidates are the
-    columns in `allowed` ([m]) and not in `intent`. Candidate j has the extent
-    ``extent & columns[j]``, the allowed columns that those rows share as its intent, and the ones
-    of `cells` (m, [n]) inside that rectangle as its gain.
-
-    Returns the gain, extent and intent of the best candidate, the lowest j on a tie; or None if no
-    gain is above `floor`, which is not negative.
-
-    `bounds`, int64 (m,), holds an upper bound of each candidate's gain. It only saves work, and it
-    is tightened in place, so it can be passed again as long as `cells` gains no ones.
-    """
-    xp = namespace(columns)
-    m = columns.shape[0]
-    is_open = unpack((allowed & ~intent)[None, :], m)[0, :]
-    scores = xp.zeros(m, dtype=xp.int64, device=columns.device)
-
-    def close(some: Array) -> tuple[Array, Array]:
-        extents = take(columns, some) & extent
-        return extents, derive(extents, rows, columns) & allowed
-
-    if bounds is not None:
-        is_open &= bounds > floor
-    candidates = xp.nonzero(is_open)[0]
-    parts = [
-        gains(*close(candidates[some]), cells, weights)
-        for some in blocks(candidates.shape[0], columns.shape[1] + rows.shape[1])
-    ]
-    if not parts:
-        return None
-    scores[is_open] = xp.concat(parts)
-    if bounds is not None:
-        bounds[...] = xp.where(is_open, scores, bounds)
-    gain = int(xp.max(scores))
-    if gain <= floor:
-        return None
-    extents, intents = close(xp.argmax(scores, keepdims=True))
-    return gain, extents[0, :], intents[0, :]
 
 
 @primitive
@@ -253,9 +226,10 @@ def prefix_cover(extents: Array, intents: Array, ones: Array, unknown: Array | N
     xp = namespace(ones)
     (b, k, words), m = extents.shape, ones.shape[0]
     fresh = xp.zeros((b, k, 2), dtype=xp.int64, device=ones.device)
-    for span in blocks(words, 8 * m):
+    budget = block_size(ones)
+    for span in blocks(words, 8 * m, budget):
         zeros = ~ones[:, span] if unknown is None else ~(ones[:, span] | unknown[:, span])
-        for some in blocks(b, 8 * m * zeros.shape[1]):
+        for some in blocks(b, 8 * m * zeros.shape[1], budget):
             cover = blank((some.stop - some.start, *zeros.shape), ones)
             for factor in range(k):
                 inside = unpack(intents[some, factor, :], m)
@@ -269,7 +243,7 @@ def prefix_cover(extents: Array, intents: Array, ones: Array, unknown: Array | N
 def dot(lines: Array, values: np.ndarray) -> np.ndarray:
     """For each line (p, [n]), the sum of the host `values` (n,), none negative, at its indices."""
     digits = np.arange(int(values.max(initial=0)).bit_length())[:, None]
-    planes = pack(beside(values & (1 << digits) != 0, lines))
+    planes = beside(pack(values & (1 << digits) != 0), lines)
     return (to_host(overlaps(planes, lines)) << digits).sum(axis=0)
 
 
@@ -282,8 +256,11 @@ def _bits(span: slice, width: int) -> slice:
     return slice(WORD * span.start, min(WORD * span.stop, width))
 
 
-def _reals(lines: Array, dtype: Any) -> Array:
-    return namespace(lines).astype(unpack(lines, WORD * lines.shape[1]), dtype)
+def reals(lines: Array, dtype: Any) -> Array:
+    """Lines (..., [n]) as numbers 0 and 1, with their padding."""
+    xp, (*stack, words) = namespace(lines), lines.shape
+    cells = unpack(xp.reshape(lines, (math.prod(stack), words)), WORD * words)
+    return xp.reshape(xp.astype(cells, dtype), (*stack, WORD * words))
 
 
 def _each_bit(per_word: Array) -> Array:

@@ -4,15 +4,18 @@ from typing import Any
 
 from gpubmf.bits import primitives
 from gpubmf.bits.convert import as_matrix, require_known
-from gpubmf.bits.devices import place, require_memory
+from gpubmf.bits.devices import Array, minds_the_card, require_memory
 from gpubmf.bits.matrix import BitMatrix, match_rows
+from gpubmf.bits.placement import Job, run_placed
 from gpubmf.bits.words import n_words
 from gpubmf.errors import InputError
 
 _SHORT = 256
 """Lines this short waste most of a vector register, so the product is taken by columns."""
+_TYPICAL_DENSITY = 0.02
 
 
+@minds_the_card
 def boolean_product(A: Any, B: Any, *, device: str = "auto") -> Any:
     """The Boolean product: cell (i, j) is 1 if ``A[i, l]`` and ``B[l, j]`` for some l.
 
@@ -37,14 +40,22 @@ def boolean_product(A: Any, B: Any, *, device: str = "auto") -> Any:
     if left.shape[1] != right.shape[0]:
         raise InputError(f"A is {left.shape} and B is {right.shape}: B needs a row per column of A")
     right = match_rows(right, left.column_labels, "factor")
-    n, m = left.shape[0], right.shape[1]
-    anchor = place(left.words, device, n * m)
-    require_memory(8 * n * n_words(m), f"a product of {n:,} x {m:,} cells", anchor)
-    home, left, right = left.words, left.beside(anchor), right.beside(anchor)
-    if m <= _SHORT < n:
-        result = BitMatrix((n, m), columns=primitives.product(right.columns, left.columns))
-    else:
-        result = BitMatrix((n, m), rows=primitives.product(left.rows, right.rows))
+    (n, k), m = left.shape, right.shape[1]
+    size = 8 * n * n_words(m)
+
+    def multiply(anchor: Array) -> BitMatrix:
+        require_memory(size, f"a product of {n:,} x {m:,} cells", anchor)
+        return _product(left.beside(anchor), right.beside(anchor)).beside(left.words)
+
+    held = size + 8 * (n * n_words(k) + k * n_words(m))
+    job = Job(n * n_words(m) * (1 + k * _TYPICAL_DENSITY), calls=1, transfer=held, memory=2 * held)
+    result = run_placed(multiply, left.words, device, job)
     result = result.replace(row_labels=left.row_labels, column_labels=right.column_labels)
-    result = result.beside(home)
     return result if isinstance(A, BitMatrix) or isinstance(B, BitMatrix) else result.to_array()
+
+
+def _product(left: BitMatrix, right: BitMatrix) -> BitMatrix:
+    n, m = left.shape[0], right.shape[1]
+    if m <= _SHORT < n:
+        return BitMatrix((n, m), columns=primitives.product(right.columns, left.columns))
+    return BitMatrix((n, m), rows=primitives.product(left.rows, right.rows))

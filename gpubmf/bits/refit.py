@@ -1,11 +1,14 @@
 """The primitive of local search: refit one factor in each of many factorizations."""
 
+import functools
 from typing import NamedTuple
 
 from gpubmf.bits.devices import Array, namespace
 from gpubmf.bits.dispatch import primitive
-from gpubmf.bits.primitives import complement, count, overlaps, pack, product, transpose, vote
-from gpubmf.bits.words import keep
+from gpubmf.bits.primitives import complement, pack_stack, reals
+from gpubmf.bits.words import WORD, blank, block_size, blocks, keep, n_words, popcount
+
+_FLOAT32_EXACT = 2**24
 
 
 class Target(NamedTuple):
@@ -45,27 +48,69 @@ def refit(
     Each of the `starts` (b, s, [m]) gets `passes` passes; None stands for the factor's own intent.
     The first with the highest gain wins. The factor becomes empty if none gains.
     """
-    xp = namespace(extents)
-    (b, k, _), m = extents.shape, target.ones.shape[0]
-    reward, penalty = target.worth
+    (b, _, words), m = extents.shape, target.ones.shape[0]
+    budget = block_size(extents)
+    for some in blocks(b, WORD * words * WORD * n_words(m), budget):
+        factors = extents[some, ...], intents[some, ...]
+        own_starts = None if starts is None else starts[some, ...]
+        coins = row_coins[some, :], column_coins[some, :]
+        refitted = _refitted(*factors, slots[some], own_starts, passes, coins, target)
+        extents[some, ...], intents[some, ...] = refitted
+
+
+def _refitted(
+    extents: Array,
+    intents: Array,
+    slots: Array,
+    starts: Array | None,
+    passes: int,
+    coins: tuple[Array, Array],
+    target: Target,
+) -> tuple[Array, Array]:
+    """`refit` for as many factorizations as fit in memory, by products of stacked matrices."""
+    xp, device = namespace(extents), extents.device
+    (b, k, words), m = extents.shape, target.ones.shape[0]
+    is_slot = xp.arange(k, device=device) == slots[:, None]
+    spans = list(blocks(words, WORD * max(m, k) * b, block_size(extents)))
+    longest_sum = max(m, WORD * (spans[0].stop - spans[0].start))
+    real = xp.float32 if longest_sum * max(target.worth) < _FLOAT32_EXACT else xp.float64
+    others = reals(keep(~is_slot, intents), real)[:, :, :m].mT
     zeros = complement(target.ones, target.n)
     if target.unknown is not None:
         zeros &= ~target.unknown
-    for chain in range(b):
-        slot = int(slots[chain])
-        others = keep(xp.arange(k, device=extents.device) != slot, intents[chain, ...])
-        free = ~product(transpose(others, m), extents[chain, ...])
-        pro, contra = target.ones & free, zeros & free
-        columns = intents[chain, slot : slot + 1, :] if starts is None else starts[chain, ...]
-        one = xp.ones(columns.shape[0], dtype=xp.int64, device=extents.device)
-        for _ in range(passes):
-            losing = vote(columns, contra, pro, one, (penalty, reward))[0]
-            rows = vote(columns, pro, contra, one, target.worth)[0]
-            rows |= row_coins[chain, :] & ~losing
-            scores = reward * overlaps(rows, pro) - penalty * overlaps(rows, contra)
-            columns = pack(scores > 0) | (pack(scores == 0) & column_coins[chain, :])
-        gains = xp.sum(xp.where(scores > 0, scores, 0), axis=1)
-        gains = xp.where(count(rows) >= target.least_rows, gains, 0)
-        best = int(xp.argmax(gains))
-        extents[chain, slot, :] = keep(gains > 0, rows)[best, :]
-        intents[chain, slot, :] = keep(gains > 0, columns)[best, :]
+
+    @functools.lru_cache(maxsize=1)
+    def values(start: int, stop: int) -> Array:
+        """What each cell is worth to each factorization, (b, m, rows), for a span of words."""
+        reward, penalty = target.worth
+        worth = reward * reals(target.ones[:, start:stop], real)
+        worth -= penalty * reals(zeros[:, start:stop], real)
+        is_free = others @ reals(extents[:, :, start:stop], real) == 0
+        return xp.astype(is_free, real) * worth
+
+    columns = _chosen(is_slot, intents) if starts is None else starts
+    rows = blank((b, columns.shape[1], words), extents)
+    row_coins, column_coins = (coin[:, None, :] for coin in coins)
+    for _ in range(passes):
+        voters = reals(columns, real)[:, :, :m]
+        scores = xp.zeros(voters.shape, dtype=xp.int64, device=device)
+        for span in spans:
+            worth = values(span.start, span.stop)
+            joins = voters @ worth + reals(row_coins[:, :, span], real) > 0
+            rows[:, :, span] = pack_stack(joins)
+            scores += xp.astype(xp.astype(joins, real) @ worth.mT, xp.int64)
+        columns = pack_stack(scores + reals(column_coins, xp.int64)[:, :, :m] > 0)
+
+    gains = xp.sum(xp.where(scores > 0, scores, 0), axis=2)
+    gains = xp.where(xp.sum(popcount(rows), axis=2) >= target.least_rows, gains, 0)
+    is_best = xp.arange(gains.shape[1], device=device) == xp.argmax(gains, axis=1, keepdims=True)
+    is_best &= gains > 0
+    return (
+        xp.where(is_slot[:, :, None], _chosen(is_best, rows), extents),
+        xp.where(is_slot[:, :, None], _chosen(is_best, columns), intents),
+    )
+
+
+def _chosen(is_chosen: Array, lines: Array) -> Array:
+    """Of each stack of `lines` (b, s, [n]), the chosen one or an empty one: (b, 1, [n])."""
+    return namespace(lines).max(keep(is_chosen, lines), axis=1, keepdims=True)

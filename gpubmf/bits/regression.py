@@ -1,10 +1,12 @@
-"""Boolean regression of many lines on a few patterns."""
+"""The primitive of Boolean regression: many lines on a few patterns."""
 
 from gpubmf.bits.devices import Array, namespace
+from gpubmf.bits.dispatch import primitive
 from gpubmf.bits.primitives import overlaps, pack
 from gpubmf.bits.words import blank, in_blocks, n_words, take
 
 
+@primitive
 def regress(
     ones: Array,
     zeros: Array,

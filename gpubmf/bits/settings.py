@@ -27,9 +27,9 @@ def options(*, kernels: str | None = None, threads: int | None = None) -> Iterat
     Parameters
     ----------
     kernels : {"auto", "tuned", "array-api"}, optional
-        "auto", the default, takes the Numba kernels on the CPU and, on a GPU, those CUDA kernels
-        that have passed the tests on a real card. "tuned" takes every kernel. "array-api" takes
-        the definitions in the array API.
+        "auto", the default, takes the Numba kernels on the CPU and the CUDA kernels on a GPU. One
+        that fails its check on your card gives way to its definition, with a warning; under
+        "tuned" that is a `DeviceError`. "array-api" takes the definitions in the array API.
     threads : int, optional
         The most threads that a CPU kernel may use. By default, one for each available core.
 

@@ -5,7 +5,7 @@ The bits past the line's width are always zero.
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +17,12 @@ from gpubmf.bits.devices import Array, beside, free_memory, namespace, on_gpu, t
 WORD = 64
 BLOCK = 1 << 24
 """How many elements a temporary array may hold."""
+_SMALLEST_BLOCK = 1 << 14
+_BYTES_PER_ELEMENT = 64
+"""A step holds several temporaries at once, with up to eight bytes an element."""
+_CACHED_WORDS = 1 << 16
+_ROUND_TRIP_WORDS = 1 << 18
+"""A GPU takes about as long for one round trip as for a batch of lines with so many words."""
 
 
 class Weights(NamedTuple):
@@ -42,10 +48,17 @@ def blocks(total: int, size_of_one: int = 1, budget: int = BLOCK) -> Iterator[sl
     return (slice(start, min(start + step, total)) for start in range(0, total, step))
 
 
+def block_size(anchor: Array) -> int:
+    """`BLOCK`, or less on a GPU that has little memory free."""
+    if not on_gpu(anchor):
+        return BLOCK
+    return max(_SMALLEST_BLOCK, min(BLOCK, free_memory(anchor) // _BYTES_PER_ELEMENT))
+
+
 def in_blocks(work: Callable[[slice], object], total: int, size_of_one: int, anchor: Array) -> None:
     """Call `work` on slices of ``range(total)``: on the host, cache-sized ones on all threads."""
     on_host = isinstance(anchor, np.ndarray)
-    spans = list(blocks(total, size_of_one, 1 << 17 if on_host else BLOCK))
+    spans = list(blocks(total, size_of_one, 2 * _CACHED_WORDS if on_host else block_size(anchor)))
 
     def run(start: int, stop: int) -> None:
         with settings.options(threads=1):
@@ -68,8 +81,22 @@ def working_size(anchor: Array) -> int:
 
 def batch_size(*lines: Array) -> int:
     """How many lines of each of these arrays make a batch that stays in a processor's cache."""
-    budget = 1 << 16 if isinstance(lines[0], np.ndarray) else BLOCK
-    return max(8, budget // sum(1 + array.shape[-1] for array in lines))
+    budget = _CACHED_WORDS if isinstance(lines[0], np.ndarray) else block_size(lines[0])
+    return max(8, budget // _words_per_item(lines))
+
+
+def least_batch(*lines: Array) -> int:
+    """How many lines of each of these arrays are worth a call of their own."""
+    return max(8, _ROUND_TRIP_WORDS // _words_per_item(lines)) if on_gpu(lines[0]) else 8
+
+
+def _words_per_item(lines: tuple[Array, ...]) -> int:
+    return sum(1 + array.shape[-1] for array in lines)
+
+
+def steps_per_read(anchor: Array) -> int:
+    """How many steps to queue before asking whether they were needed. Only a GPU has a queue."""
+    return 3 if on_gpu(anchor) else 1
 
 
 def blank(shape: int | tuple[int, ...], anchor: Array) -> Array:
@@ -139,6 +166,26 @@ def members(line: Array) -> np.ndarray:
 def take(lines: Array, indices: Array) -> Array:
     """The lines at `indices`, which may be on the host."""
     return namespace(lines).take(lines, beside(indices, lines), axis=0)
+
+
+def select(is_chosen: Array, *arrays: Array) -> tuple[Array, ...]:
+    """The lines of each array where `is_chosen`. A mask on each would cost a GPU a round trip."""
+    chosen = namespace(is_chosen).nonzero(is_chosen)[0]
+    return tuple(take(array, chosen) for array in arrays)
+
+
+def put(lines: Array, indices: np.ndarray, values: Array) -> None:
+    """Replace the lines at the rising host `indices`."""
+    if isinstance(lines, np.ndarray) or on_gpu(lines):
+        lines[beside(indices, lines)] = values
+    else:  # The standard has only masks, for which CuPy would scan all lines and synchronise.
+        lines[beside(np.isin(np.arange(lines.shape[0]), indices), lines)] = values
+
+
+def stack(lines: Sequence[Array]) -> Array:
+    """Lines of one length as one array."""
+    xp = namespace(lines[0])
+    return xp.reshape(xp.concat(lines), (len(lines), lines[0].shape[0]))
 
 
 def copy(array: Array) -> Array:

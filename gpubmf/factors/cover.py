@@ -7,9 +7,9 @@ import numpy as np
 
 from gpubmf.bits.devices import Array, to_host
 from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.primitives import complement, gains, product, transpose, unpack, vote
-from gpubmf.bits.words import batch_size, copy, integers, take
-from gpubmf.factors.lazy import lazy_argmax
+from gpubmf.bits.primitives import clear, complement, gains, product, transpose, vote
+from gpubmf.bits.words import copy, integers, take
+from gpubmf.factors.lazy import LazyArgmax
 
 
 def covered(extents: Array, intents: Array, m: int) -> Array:
@@ -38,11 +38,6 @@ def coverable(data: BitMatrix) -> BitMatrix:
     return BitMatrix(data.shape, columns=data.columns | data.missing.columns)
 
 
-def clear(cells: Array, extent: Array, intent: Array) -> None:
-    """Remove a rectangle from `cells`, in place."""
-    cells[unpack(intent[None, :], cells.shape[0])[0, :]] &= ~extent
-
-
 def own_cells(data: BitMatrix, extents: Array, intents: Array) -> tuple[np.ndarray, np.ndarray]:
     """How many ones, and how many known zeros, each factor alone covers."""
     alone = ~covered_twice(extents, transpose(intents, data.shape[1]))
@@ -67,8 +62,9 @@ def greedy_order(
         bounds[waiting[some]] = worth[0] * to_host(gains(*factors, ones))
         return bounds[waiting[some]] - worth[1] * to_host(gains(*factors, zeros))
 
+    argmax = LazyArgmax(evaluate, extents, intents)
     while len(waiting):
-        best = lazy_argmax(bounds[waiting], evaluate, batch_size(extents, intents))
+        best = argmax(bounds[waiting])
         order.append(factor := int(waiting[best]))
         waiting = np.delete(waiting, best)
         for cells in ones, zeros:

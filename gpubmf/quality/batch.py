@@ -1,5 +1,6 @@
 """Scoring many factorizations of one matrix, a chunk at a time."""
 
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,9 +9,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpubmf.bits.convert import as_matrix, require_known
-from gpubmf.bits.devices import Array, adopt, beside, namespace, place, to_host
+from gpubmf.bits.devices import (
+    Array,
+    adopt,
+    beside,
+    minds_the_card,
+    namespace,
+    on_gpu,
+    to_host,
+    together,
+)
 from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.primitives import transpose
+from gpubmf.bits.placement import place
+from gpubmf.bits.primitives import pack_transposed, transpose
 from gpubmf.bits.words import blank, blocks, n_words, working_size
 from gpubmf.cluster import run_all
 from gpubmf.errors import InputError
@@ -18,7 +29,10 @@ from gpubmf.factors.factorization import Factorization, as_factorization
 from gpubmf.factors.matching import misfit
 from gpubmf.quality import metric
 from gpubmf.quality.assessment import Assessment, combine, curves, trivial_size
-from gpubmf.quality.tally import newly_covered
+from gpubmf.quality.tally import newly_covered, scoring_job
+
+_HOST_CHUNK_WORDS = 1 << 23
+_TYPICAL_K = 30
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,6 +100,7 @@ class _Chunk(NamedTuple):
     k: np.ndarray
 
 
+@minds_the_card
 def assess_many(
     X: Any,
     factorizations: Any,
@@ -109,7 +124,7 @@ def assess_many(
     Bs : array (b, k, m), optional
         The stacked matrices B.
     M, threshold, missing, device
-        As in `assess`. Under "auto", stacks that are on a GPU are scored there.
+        As in `assess`. Factorizations go to the device a chunk at a time.
     client : dask.distributed.Client, optional
         Score the chunks on a cluster.
 
@@ -124,19 +139,20 @@ def assess_many(
     data = as_matrix(X, threshold=threshold, missing=missing)
     M, ones = trivial_size(data.shape, M), data.count()
     parts: list[tuple[np.ndarray, ...]] = [tuple(np.zeros(0, dtype) for dtype in "qddqq")]
-    if stacked := getattr(factorizations, "ndim", None) == 3:
-        factorizations = adopt(factorizations)
-        if device == "auto" and not isinstance(factorizations, np.ndarray):
-            data = data.beside(place(factorizations, device, 0))
-    data = data.to_device("cpu" if client else device)
-    if stacked:
-        chunks = _from_stacks(data, factorizations, adopt(Bs))
+    if getattr(factorizations, "ndim", None) == 3:
+        As = adopt(factorizations)
+        job = scoring_job(data, As.shape[0] * As.shape[2])
+        anchor = place(As, "cpu" if client else device, job)
+        chunks = _from_stacks(data, As, adopt(Bs), anchor)
     elif isinstance(factorizations, Factorization) or not isinstance(factorizations, Iterable):
         raise InputError("expected several factorizations; for one, use assess")
     else:
-        chunks = _from_members(data, factorizations if Bs is None else _pairs(factorizations, Bs))
+        job = scoring_job(data, _TYPICAL_K * operator.length_hint(factorizations, 1))
+        anchor = place(data.words, "cpu" if client else device, job)
+        members = factorizations if Bs is None else _pairs(factorizations, Bs)
+        chunks = _from_members(data, members, anchor)
     tasks = ((0, _score, chunk, ones, M) for chunk in chunks)
-    parts += run_all(tasks, [data], client, device)
+    parts += run_all(tasks, [data.beside(anchor)], client, device)
     k, q_dbp, q_afp, undercover, overcover = map(np.concatenate, zip(*parts, strict=True))
     return Assessments(k, q_dbp, q_afp, undercover, overcover, data.shape, M)
 
@@ -145,9 +161,11 @@ def _score(data: BitMatrix, chunk: _Chunk, ones: int, M: int) -> tuple[np.ndarra
     extents, intents, k = (beside(part, data.words) for part in chunk)
     undercover, overcover = curves(newly_covered(data, extents, intents), ones)
     q_dbp, q_afp = metric.quality(undercover + overcover, k, M)
-    real = np.arange(undercover.shape[1]) <= chunk.k[:, None]
-    undercover, overcover = to_host(undercover)[real], to_host(overcover)[real]
-    return chunk.k, to_host(q_dbp), to_host(q_afp), undercover, overcover
+    q_dbp, q_afp, undercover, overcover = map(to_host, (q_dbp, q_afp, undercover, overcover))
+    if (chunk.k < undercover.shape[1] - 1).any():
+        is_real = np.arange(undercover.shape[1]) <= chunk.k[:, None]
+        undercover, overcover = undercover[is_real], overcover[is_real]
+    return chunk.k, q_dbp, q_afp, undercover.ravel(), overcover.ravel()
 
 
 def _pairs(As: Iterable[Any], Bs: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
@@ -160,8 +178,11 @@ def _pairs(As: Iterable[Any], Bs: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
         raise InputError("there are more matrices B than matrices A")
 
 
-def _from_members(data: BitMatrix, members: Iterable[Any], first: int = 0) -> Iterator[_Chunk]:
-    room = working_size(data.words) // (8 + sum(map(n_words, data.shape)))
+def _from_members(
+    data: BitMatrix, members: Iterable[Any], anchor: Array, first: int = 0
+) -> Iterator[_Chunk]:
+    """Chunks to be scored beside `anchor`. Each is stacked where its members lie."""
+    room = min(_HOST_CHUNK_WORDS, working_size(anchor)) // (8 + sum(map(n_words, data.shape)))
     held: list[tuple[Array, Array]] = []
     longest = 0
     for index, member in enumerate(members, first):
@@ -169,7 +190,8 @@ def _from_members(data: BitMatrix, members: Iterable[Any], first: int = 0) -> It
             factors = as_factorization(member, data)
         except InputError as error:
             raise InputError(f"factorization {index}: {error}") from None
-        if held and (len(held) + 1) * (max(longest, factors.k) + 1) > room:
+        is_full = (len(held) + 1) * (max(longest, factors.k) + 1) > room
+        if held and (is_full or not together(held[0][0], factors.extents)):
             yield _stack(held, longest)
             held, longest = [], 0
         held.append((factors.extents, factors.intents))
@@ -191,7 +213,7 @@ def _stack(members: list[tuple[Array, Array]], longest: int) -> _Chunk:
     return _Chunk(sides[0], sides[1], k)
 
 
-def _from_stacks(data: BitMatrix, As: Array, Bs: Array) -> Iterator[_Chunk]:
+def _from_stacks(data: BitMatrix, As: Array, Bs: Array, anchor: Array) -> Iterator[_Chunk]:
     if getattr(Bs, "ndim", None) != 3 or Bs.shape[0] != As.shape[0]:
         raise InputError(
             f"the stack of A is {As.shape}, so the stack of B must be ({As.shape[0]}, k, m), "
@@ -201,17 +223,26 @@ def _from_stacks(data: BitMatrix, As: Array, Bs: Array) -> Iterator[_Chunk]:
     if Bs.shape[1] != k or (n, m) != data.shape:
         raise InputError(f"in each factorization, {misfit((n, k), Bs.shape[1:], data.shape)}")
 
-    def packed(stack: Array) -> Array:
-        depth, height, width = stack.shape
-        flat = as_matrix(namespace(stack).reshape(stack, (depth * height, width)))
-        lines = beside(require_known(flat, "a factor matrix").rows, data.words)
-        return namespace(lines).reshape(lines, (depth, height, n_words(width)))
-
-    for some in blocks(b, n * n_words(k) + k * (8 + n_words(m)), working_size(data.words)):
+    room = working_size(anchor) if on_gpu(As) else min(_HOST_CHUNK_WORDS, working_size(anchor))
+    for some in blocks(b, n * n_words(k) + k * (8 + n_words(m)), room):
         A, B = As[some, ...], Bs[some, ...]
         try:
-            chunks = [_Chunk(transpose(packed(A), k), packed(B), np.full(A.shape[0], k))]
+            extents = pack_transposed(A) if _is_plain_bool(A) else transpose(_packed(A), k)
+            chunks = [_Chunk(extents, _packed(B), np.full(A.shape[0], k))]
         except InputError:  # One by one, to name the member.
             pairs = ((A[i, ...], B[i, ...]) for i in range(A.shape[0]))
-            chunks = list(_from_members(data, pairs, some.start))
+            chunks = list(_from_members(data, pairs, anchor, some.start))
         yield from chunks
+
+
+def _is_plain_bool(stack: Array) -> bool:
+    """Whether a stack needs no check: it can hold nothing but 0 and 1."""
+    return stack.dtype == namespace(stack).bool and not isinstance(stack, np.ma.MaskedArray)
+
+
+def _packed(stack: Array) -> Array:
+    """The rows of stacked matrices of any type, checked."""
+    depth, height, width = stack.shape
+    flat = as_matrix(namespace(stack).reshape(stack, (depth * height, width)))
+    lines = require_known(flat, "a factor matrix").rows
+    return namespace(lines).reshape(lines, (depth, height, n_words(width)))

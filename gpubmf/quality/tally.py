@@ -7,12 +7,18 @@ from array_api_compat import is_dask_array
 
 from gpubmf.bits import settings
 from gpubmf.bits.convert import as_matrix
-from gpubmf.bits.devices import Array, to_host
+from gpubmf.bits.devices import Array, beside, to_host
 from gpubmf.bits.matrix import BitMatrix
+from gpubmf.bits.placement import Job, run_placed
 from gpubmf.bits.primitives import prefix_cover
+from gpubmf.bits.words import n_words
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import Factorization, as_factorization
 from gpubmf.factors.matching import misfit
+
+_TYPICAL_WIDTH = 0.05
+"""The share of the columns that a factor has."""
+_CALLS = 4
 
 
 class Tally(NamedTuple):
@@ -26,11 +32,24 @@ def newly_covered(data: BitMatrix, extents: Array, intents: Array) -> Array:
     return prefix_cover(extents, intents, data.columns, data.missing and data.missing.columns)
 
 
+def scoring_job(data: BitMatrix, factors: int) -> Job:
+    """The work of scoring so many factors in all."""
+    (n, m), matrix_bytes = data.shape, 8 * data.words.size
+    visits = data.words.size + factors * n_words(n) * (1 + m * _TYPICAL_WIDTH)
+    factor_bytes = 8 * factors * (n_words(n) + n_words(m))
+    return Job(visits, _CALLS, transfer=matrix_bytes + factor_bytes, memory=3 * matrix_bytes)
+
+
 def tally(X: Any, factorization: Any, missing: Any, threshold: float | None, device: str) -> Tally:
-    data = as_matrix(X, threshold=threshold, missing=missing).to_device(device)
-    factors = as_factorization(factorization, data)
-    covered = newly_covered(data, factors.extents[None, ...], factors.intents[None, ...])
-    return Tally(to_host(covered), data.count(), data.shape)
+    given = as_matrix(X, threshold=threshold, missing=missing)
+    factors = as_factorization(factorization, given)
+
+    def count(anchor: Array) -> Tally:
+        data = given.beside(anchor)
+        stack = (beside(lines, anchor)[None, ...] for lines in (factors.extents, factors.intents))
+        return Tally(to_host(newly_covered(data, *stack)), data.count(), data.shape)
+
+    return run_placed(count, given.words, device, scoring_job(given, factors.k))
 
 
 def tally_blocks(

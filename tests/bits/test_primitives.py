@@ -4,11 +4,14 @@ import numpy as np
 import pytest
 
 from gpubmf.bits import primitives
+from gpubmf.bits.climbing import Peak, Terrain, best_closure
 from gpubmf.bits.devices import to_host
 from gpubmf.bits.refit import Target, refit
+from gpubmf.bits.regression import regress
 from gpubmf.bits.words import Weights, n_words
 
-SHAPES = [(1, 1), (7, 63), (64, 64), (65, 7), (3, 130), (130, 65), (1100, 21), (13, 600), (8300, 9)]
+SHAPES = [(1, 1), (7, 63), (64, 64), (65, 7), (3, 130), (130, 65), (1100, 21), (13, 600)]
+SHAPES += [(8300, 9), (66_000, 3)]  # Lines that the CUDA kernels cut into pieces.
 pytestmark = [
     pytest.mark.parametrize(("n", "m"), SHAPES),
     pytest.mark.parametrize("density", [0.03, 0.5, 0.97]),
@@ -49,6 +52,7 @@ def test_layouts(backend, draw, n, m):
     same(primitives.unpack(backend(packed(X)), m), X)
     same(primitives.transpose(backend(packed(X)), m), packed(X.T))
     same(primitives.transpose(backend(packed(stack)), m), packed(stack.mT))
+    same(primitives.pack_transposed(backend(stack)[1:, ...]), packed(stack[1:].mT))
 
 
 @pytest.mark.parametrize("p", [0, 2, 70])
@@ -58,6 +62,7 @@ def test_overlaps(backend, draw, weighing, n, m, p):
     result = primitives.overlaps(backend(packed(x)), backend(packed(y)), weights.words)
     first = 1 if weights.lines is None else int(weights.lines[0])
     same(result, (x * (per_cell[0] // first)) @ y.T.astype(np.int64))
+    same(primitives.count(backend(packed(x)), weights.words), x @ (per_cell[0] // first))
 
 
 @pytest.mark.parametrize("p", [0, 2, 70])
@@ -76,7 +81,29 @@ def test_gains(backend, draw, weighing, n, m):
     same(result, ((intents @ (cells * per_cell)) * extents).sum(axis=1))
 
 
-@pytest.mark.parametrize("worth", [(1, 1), (3, 2), (1, 0), (700, 999)])
+def test_clear(backend, draw, n, m):
+    X, extent, intent = draw(m, n), draw(n, p=0.5), draw(m, p=0.5)
+    cells = backend(packed(X))
+    primitives.clear(cells, backend(packed(extent)), backend(packed(intent)))
+    same(cells, packed(X & ~np.outer(intent, extent)))
+
+
+@pytest.mark.parametrize("worth", [(1, 1), (5, 2)])
+def test_regress(backend, draw, weighing, n, m, worth):
+    lines = min(m, 12)
+    known, X, patterns = draw(lines, n, p=0.9), draw(lines, n), draw(min(m, 70), n, p=0.1)
+    weights, per_cell = weighing
+    values = np.where(X, worth[0], -worth[1]) * known * (per_cell[0] // per_cell[0].min())
+    expected = np.zeros((lines, len(patterns)), dtype=bool)
+    for value, chosen in zip(values, expected, strict=True):
+        while (scores := patterns @ value).max() > 0:
+            chosen[scores.argmax()] = True
+            value[patterns[scores.argmax()]] = 0
+    given = (backend(packed(a)) for a in (X & known, ~X & known, patterns))
+    same(regress(*given, weights.words, worth), packed(expected))
+
+
+@pytest.mark.parametrize("worth", [(1, 1), (3, 2), (1, 0), (700, 999), (1, 2**14)])
 def test_vote(backend, draw, weighing, n, m, worth):
     pro, selectors = draw(m, n), draw(9, m, p=0.5)
     contra = draw(m, n, p=0.5) & ~pro
@@ -107,16 +134,16 @@ def test_best_closure(backend, draw, weighing, n, m, bounded):
     extents = X.T & extent
     intents = ~(extents @ ~X) & allowed
     scores = ((intents @ (cells * per_cell)) * extents).sum(axis=1) * (allowed & ~intent)
-    given = [backend(packed(a)) for a in (extent, intent, allowed, X, X.T, cells)]
+    start = backend(packed(extent)), backend(packed(intent))
+    terrain = Terrain(*(backend(packed(a)) for a in (X, X.T, allowed, cells)), weights)
     bounds = backend(scores + 3 * draw(m, p=0.5)) if bounded else None
-    assert primitives.best_closure(*given, weights, int(scores.max()), bounds) is None
-    best = primitives.best_closure(*given, weights, 0, bounds)
-    if scores.any():
-        assert best[0] == scores.max()
-        same(best[1], packed(extents[scores.argmax()]))
-        same(best[2], packed(intents[scores.argmax()]))
-    else:
-        assert best is None
+    winner, top = scores.argmax(), scores.max()
+    for record in [top, 0], [0, 1], [0, 0]:
+        peak = best_closure(Peak(*start, backend(record)), terrain, bounds)
+        rises = top > record[0] and not record[1]
+        same(peak.record, np.array([top, 0] if rises else [record[0], 1]))
+        same(peak.extent, packed(extents[winner] if rises else extent))
+        same(peak.intent, packed(intents[winner] if rises else intent))
     assert not bounded or (to_host(bounds) >= scores).all()
 
 

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from gpubmf import checks
 from gpubmf.algorithms.context import Context
-from gpubmf.algorithms.method import Method, Step
+from gpubmf.algorithms.method import Cost, Method, Step
 from gpubmf.algorithms.panda.costs import SizeCost, TypedXorCost
 from gpubmf.algorithms.panda.pattern import Miner, Rules
 from gpubmf.errors import InputError
@@ -108,5 +108,6 @@ def _patterns(miner: Miner) -> Iterator[Step]:
         yield step
 
 
-PANDA = Method(panda, "PaNDa", exact=False, covers_zeros=True, copies=2)
-PANDA_PLUS = Method(panda_plus, "PaNDa+", exact=False, covers_zeros=True, copies=2)
+_COST = Cost(each=60, calls=60)
+PANDA = Method(panda, "PaNDa", exact=False, covers_zeros=True, copies=2, cost=_COST)
+PANDA_PLUS = Method(panda_plus, "PaNDa+", exact=False, covers_zeros=True, copies=3, cost=_COST)

@@ -10,11 +10,11 @@ from gpubmf.algorithms.context import Context
 from gpubmf.algorithms.method import Step
 from gpubmf.algorithms.panda.costs import SizeCost, TypedXorCost
 from gpubmf.bits.devices import Array, beside, to_host
-from gpubmf.bits.primitives import count, dot, overlaps, pack, transpose, unpack
-from gpubmf.bits.words import copy, line_of, members, take
-from gpubmf.factors.cover import clear, known_zeros
+from gpubmf.bits.primitives import clear, count, dot, overlaps, pack, transpose, unpack
+from gpubmf.bits.words import line_of, members, take
 
 _FIRST_WINDOW_WORDS = 1 << 12
+_ONES, _ZEROS, _DATA = range(3)
 
 
 class Rules(NamedTuple):
@@ -28,6 +28,17 @@ class Rules(NamedTuple):
     order: str = "frequency"
 
 
+def _layers(context: Context, *, with_data: bool) -> Array:
+    """The ones and the zeros by column and, if asked for, the ones again, in one array.
+
+    The first two layers lose the cells that patterns cover. One call can count in all layers.
+    """
+    m = context.m
+    layers = context.xp.concat([context.columns] * (3 if with_data else 2))
+    layers[m : 2 * m, :] ^= context.all_rows
+    return layers
+
+
 class Miner:
     """The cells that are still uncovered, and the pattern being grown in them.
 
@@ -37,7 +48,12 @@ class Miner:
 
     def __init__(self, context: Context, rules: Rules, cost: SizeCost | TypedXorCost) -> None:
         self.context, self.rules, self.cost = context, rules, cost
-        self.ones, self.zeros = copy(context.columns), known_zeros(context.matrix)
+        self.layers = _layers(
+            context, with_data=min(rules.row_tolerance, rules.column_tolerance) < 1
+        )
+        m = context.m
+        self.ones, self.zeros = self.layers[:m, :], self.layers[m : 2 * m, :]
+        self._layer_starts = np.arange(0, self.layers.shape[0], m)[:, None]
         self.frequency = np.array(to_host(count(self.ones)))
 
     def next_pattern(self) -> Step | None:
@@ -63,6 +79,10 @@ class Miner:
     def _within(self, cells: Array, columns: np.ndarray) -> np.ndarray:
         """How many of `cells` each of `columns` has in the pattern's rows."""
         return to_host(overlaps(self.extent, take(cells, columns)))[0]
+
+    def _in_all_layers(self, columns: np.ndarray) -> Array:
+        """The lines of `columns`, layer after layer."""
+        return take(self.layers, (self._layer_starts + columns).ravel())
 
     def _add_first(self, queue: np.ndarray, grown: Callable[[np.ndarray], tuple]) -> int | None:
         """Add the first column of `queue` that may join, and return its position.
@@ -118,24 +138,27 @@ class Miner:
     def _extend(self, queue: np.ndarray) -> None:
         """Alternate a pass over the rows with the first column of `queue` that may join."""
         context, rules, xp = self.context, self.rules, self.context.xp
-        # For each row, the uncovered ones, the uncovered zeros and all ones in the pattern.
-        self.per_row = xp.zeros((3, context.n), dtype=xp.int32, device=self.ones.device)
+        # For each layer and row, its cells in the pattern's columns.
+        shape = len(self._layer_starts), context.n
+        self.per_row = xp.zeros(shape, dtype=xp.int32, device=self.ones.device)
         self.column_holes = np.zeros(context.m, dtype=np.int64)
         for column in self.columns:
             self._tally(column)
 
         def widened(some: np.ndarray) -> tuple:
             rows, width, ones, zeros = self.counts
+            lines = self._in_all_layers(some)
+            inside = to_host(overlaps(self.extent, lines)).reshape(-1, len(some))
             admissible: np.ndarray | bool = True
             if rules.column_tolerance < 1:
-                holes = self.column_holes[some] = rows - self._within(context.columns, some)
+                holes = self.column_holes[some] = rows - inside[_DATA]
                 admissible &= holes <= int(rules.column_tolerance * int(rows))
-            if rules.row_tolerance < 1:
+            if rules.row_tolerance < 1 and np.any(admissible):
                 limit = int(rules.row_tolerance * int(width + 1))
-                full = pack(self.per_row[2:, :] <= int(width) - limit) & self.extent
-                admissible &= to_host(overlaps(full, ~take(context.columns, some)))[0] == 0
-            more = ones + self._within(self.ones, some), zeros + self._within(self.zeros, some)
-            return admissible, rows, width + 1, *more
+                at_limit = pack(self.per_row[_DATA:, :] <= int(width) - limit) & self.extent
+                lacking = ~lines[_DATA * len(some) :, :]
+                admissible &= to_host(overlaps(at_limit, lacking))[0] == 0
+            return admissible, rows, width + 1, ones + inside[_ONES], zeros + inside[_ZEROS]
 
         while True:
             if rules.adds_rows:
@@ -146,22 +169,23 @@ class Miner:
             queue = queue[position + 1 :]
 
     def _tally(self, column: int) -> None:
-        xp = self.context.xp
-        lines = xp.stack([c[column, :] for c in (self.ones, self.zeros, self.context.columns)])
+        xp, lines = self.context.xp, self.layers[column :: self.context.m, :]
         self.per_row += xp.astype(unpack(lines, self.context.n), xp.int32)
 
     def _add_rows(self) -> None:
         context, rules, cost = self.context, self.rules, self.cost
         width = len(self.columns)
-        eligible = self.per_row[2:, :] >= width - int(rules.row_tolerance * width)
+        joining = self.extent ^ context.all_rows
+        if rules.row_tolerance < 1:
+            joining &= pack(self.per_row[_DATA:, :] >= width - int(rules.row_tolerance * width))
         if isinstance(cost, SizeCost):
             least = -(-cost.per_line // cost.per_error)
-            eligible &= self.per_row[:1, :] - self.per_row[1:2, :] >= least
-        joining = pack(eligible) & ~self.extent
+            margins = self.per_row[_ONES, :] - self.per_row[_ZEROS, :]
+            joining &= pack(margins[None, :] >= least)
         rows = members(joining[0, :])
         if not len(rows):
             return
-        brings = to_host(context.xp.take(self.per_row[:2, :], beside(rows, joining), axis=1))
+        brings = to_host(context.xp.take(self.per_row[:_DATA, :], beside(rows, joining), axis=1))
         if isinstance(cost, SizeCost) and rules.column_tolerance == 1:
             self.counts += len(rows), 0, *brings.sum(axis=1)
         else:

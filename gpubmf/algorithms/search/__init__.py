@@ -10,7 +10,7 @@ import numpy as np
 from gpubmf import checks
 from gpubmf.algorithms.budget import Budget
 from gpubmf.algorithms.context import Context
-from gpubmf.algorithms.method import Goal, Method, Solution
+from gpubmf.algorithms.method import MOSTLY_ON_THE_HOST, Goal, Method, Solution
 from gpubmf.algorithms.search.modes import Search
 from gpubmf.algorithms.search.problem import Problem, merit
 from gpubmf.bits.devices import to_host
@@ -122,4 +122,5 @@ METHOD = Method(
     honours_missing=True,
     anytime=True,
     copies=3,
+    cost=MOSTLY_ON_THE_HOST,
 )

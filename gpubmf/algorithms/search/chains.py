@@ -10,7 +10,7 @@ from gpubmf.algorithms.method import Solution
 from gpubmf.algorithms.search.problem import Problem
 from gpubmf.bits.devices import Array, beside, namespace, require_memory, to_host
 from gpubmf.bits.refit import Target, refit
-from gpubmf.bits.words import copy, full, n_words, occupied, singletons, take
+from gpubmf.bits.words import copy, full, keep, n_words, occupied, put, select, singletons, take
 
 _VICTIMS = (1, 1, 1, 2, 2, 3)
 """How many factors a round empties, drawn from these."""
@@ -90,7 +90,7 @@ class Chains:
     def _solution(self, chain: int) -> Solution:
         extents, intents = self.extents[chain, ...], self.intents[chain, ...]
         used = occupied(extents) & occupied(intents)
-        return Solution(extents[used], intents[used], int(self.errors[chain]))
+        return Solution(*select(used, extents, intents), int(self.errors[chain]))
 
     def _select(self) -> None:
         """Replace the worst quarter of the chains by copies of the best."""
@@ -101,8 +101,7 @@ class Chains:
 
     def _round(self, temperature: float) -> None:
         b, k, rng = self.b, self.k, self.rng
-        trial = copy(self.extents), copy(self.intents)
-        before = _sketch(*trial)
+        before = _sketch(self.extents, self.intents)
         first = rng.integers(k, size=b)
         kinship = _kinship(before, first)
         preference = (kinship + 0.01) * rng.random((b, k)) ** 2
@@ -110,7 +109,7 @@ class Chains:
         victims = _top(preference, min(k, _VICTIMS[rng.integers(len(_VICTIMS))]))
         emptied = np.zeros((b, k), dtype=bool)
         emptied[np.arange(b), victims] = True
-        trial[1][beside(emptied, trial[1])] = 0
+        trial = copy(self.extents), keep(beside(~emptied, self.intents), self.intents)
         reward, penalty = self.problem.target.worth
         caution = _CAUTION[rng.integers(len(_CAUTION))] if self.problem.overcover else 1
         target = self.problem.target._replace(worth=(reward, caution * penalty))
@@ -126,8 +125,9 @@ class Chains:
 
         costs, errors = self.problem.score(*trial)
         worse = costs > self.costs + temperature * rng.exponential(size=b)
-        undo = beside(worse, trial[0])
-        trial[0][undo], trial[1][undo] = self.extents[undo], self.intents[undo]
+        undone = np.flatnonzero(worse)
+        for lines, old_lines in zip(trial, (self.extents, self.intents), strict=True):
+            put(lines, undone, take(old_lines, undone))
         costs[worse], errors[worse] = self.costs[worse], self.errors[worse]
         self.extents, self.intents, self.costs, self.errors = *trial, costs, errors
 

@@ -1,4 +1,4 @@
-"""Kernels that count or unite: overlaps, product, gains and prefix_cover."""
+"""Kernels that count or unite: overlaps, product, gains, clear and prefix_cover."""
 
 from gpubmf.bits.cpu.jit import (
     Ints,
@@ -134,6 +134,16 @@ def gains(
             j = members[t]
             gain += line_weights[j] * overlap(extents[i], cells[j], word_weights, lanes, n_lanes)
         totals[i] = gain
+
+
+@kernel
+def clear(cells: OutLines, extent: Line, intent: Line, lists: OutTable) -> None:
+    lanes, members = lists[0], lists[1]
+    n_lanes = list_lanes(extent, 0, len(extent), lanes)
+    for s in range(list_members(intent, members)):
+        column = cells[members[s]]
+        for t in range(n_lanes):
+            store(column, lanes[t], load(column, lanes[t]) & ~load(extent, lanes[t]))
 
 
 @kernel

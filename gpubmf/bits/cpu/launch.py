@@ -6,7 +6,8 @@ import math
 import numpy as np
 from numpy import ascontiguousarray as dense
 
-from gpubmf.bits.cpu import closure, counting, layout, refitting, voting
+from gpubmf.bits.climbing import Peak, Terrain
+from gpubmf.bits.cpu import closure, counting, layout, refitting, regression, voting
 from gpubmf.bits.cpu.lanes import LANE
 from gpubmf.bits.cpu.threads import spread
 from gpubmf.bits.refit import Target
@@ -15,6 +16,8 @@ from gpubmf.bits.words import UNWEIGHTED, WORD, Weights, full, n_words
 _NO_LINES = np.empty((0, 0), np.uint64)
 _NO_BOUNDS = np.empty(0, np.int64)
 _COVER_WORDS = 512
+_ROUNDS_OF_REGRESSION = 3
+"""A typical line takes two patterns, and then finds no third."""
 
 
 def _lanes(words: int) -> int:
@@ -148,6 +151,10 @@ def gains(
     return totals
 
 
+def clear(cells: np.ndarray, extent: np.ndarray, intent: np.ndarray) -> None:
+    counting.clear(cells, dense(extent), dense(intent), _lists(2, *cells.shape))
+
+
 def vote(
     selectors: np.ndarray,
     pro: np.ndarray,
@@ -170,17 +177,12 @@ def vote(
     return winners, totals[0] if len(totals) == 1 else totals.sum(axis=0)
 
 
-def best_closure(
-    extent: np.ndarray,
-    intent: np.ndarray,
-    allowed: np.ndarray,
-    rows: np.ndarray,
-    columns: np.ndarray,
-    cells: np.ndarray,
-    weights: Weights,
-    floor: int,
-    bounds: np.ndarray | None = None,
-) -> tuple[int, np.ndarray, np.ndarray] | None:
+def best_closure(peak: Peak, terrain: Terrain, bounds: np.ndarray | None = None) -> Peak:
+    extent, intent, record = peak
+    rows, columns, allowed, cells, weights = terrain
+    floor, is_stuck = record.tolist()
+    if is_stuck:
+        return peak
     (m, down), across = columns.shape, rows.shape[1]
     scale = _weights(weights.lines, m), _weights(weights.words, down)
     known = _NO_BOUNDS if bounds is None else bounds
@@ -201,9 +203,9 @@ def best_closure(
 
     spread(work, m, m * (20 + down / 2 + across))
     if not best:
-        return None
+        return Peak(extent, intent, np.array((floor, 1)))
     gain, _, found = max(best)
-    return gain, found[0, :down], found[1, :across]
+    return Peak(found[0, :down], found[1, :across], np.array((gain, 0)))
 
 
 def prefix_cover(
@@ -221,6 +223,24 @@ def prefix_cover(
     visits = _typical(dense(intents).reshape(b * k, n_words(m)), m, 4 + _lanes(words))
     spread(work, len(fresh), len(fresh) * m + visits)
     return fresh if stretches == 1 else fresh.reshape(b, stretches, k, 2).sum(axis=1)
+
+
+def regress(
+    ones: np.ndarray,
+    zeros: np.ndarray,
+    patterns: np.ndarray,
+    word_weights: np.ndarray | None = None,
+    worth: tuple[int, int] = (1, 1),
+) -> np.ndarray:
+    (n, words), k = ones.shape, len(patterns)
+    choices = np.empty((n, n_words(k)), np.uint64)
+    given = dense(ones), dense(zeros), dense(patterns), _weights(word_weights, words), *worth
+
+    def work(start: int, stop: int) -> None:
+        regression.regress(*given, choices, _scratch(2, words), start, stop)
+
+    spread(work, n, n * k * _ROUNDS_OF_REGRESSION * (4 + _lanes(words)))
+    return choices
 
 
 def refit(

@@ -1,97 +1,258 @@
-// derive, and the scores of best_closure.
+// derive and best_closure.
 
-// Whether `line` holds all of the set whose words `set(w)` gives. The whole warp calls it.
+// A thread makes one word of the result, and stops once it is empty. It suits short sets.
+KERNEL derive_short(const word* sets, const word* lines, word* shared, i64 p, i64 q, i64 n) {
+    const i64 words = parts(n, 64);
+    FOR_EACH_THREAD (item, p * words) {
+        const word* set = sets + item / words * parts(q, 64);
+        const word* column = lines + item % words;
+        word common = first_bits(n - item % words * 64);
+        for (i64 v = 0; v < parts(q, 64) && common; v++)
+            for (word rest = set[v]; rest && common; rest &= rest - 1)
+                common &= column[(64 * v + lowest(rest)) * words];
+        shared[item] = common;
+    }
+}
+
+// Which of 32 lines, among those in `open`, hold all that a set has in the words [from, to).
+// The whole warp calls it. On each stretch a lane first tries its own line on one word; the few
+// lines that pass are tested by all lanes together.
 template <class Set>
-HELPER bool holds(const word* line, Set set, i64 words) {
-    for (i64 base = 0; base < words; base += WARP) {
-        const i64 w = base + lane();
-        const word wanted = w < words ? set(w) : 0;
-        if (__any_sync(ALL, wanted && wanted & ~line[w])) return false;
+HELPER unsigned holders(Set set, i64 from, i64 to, const word* lines, i64 words, unsigned open) {
+    for (; from < to && open; from += STRETCH) {
+        const Stretch stretch(set, from, to);
+        word probe = 0;
+        i64 where = 0;
+        stretch.find_word(probe, where);
+        const unsigned found = __ballot_sync(ALL, probe != 0);
+        if (!found) continue;
+        probe = __shfl_sync(ALL, probe, lowest(found));
+        where = __shfl_sync(ALL, where, lowest(found));
+        open = __ballot_sync(ALL, open >> lane() & 1 && !(probe & ~lines[lane() * words + where]));
+        for (unsigned rest = open; rest; rest &= rest - 1)
+            if (!stretch.lies_in(lines + lowest(rest) * words)) open ^= 1u << lowest(rest);
     }
-    return true;
+    return open;
 }
 
-// A warp makes 32 bits of the result. Each lane first tries its crossline on the set's first
-// word that holds anything; the few that pass are tested by all lanes together.
-KERNEL derive(const word* sets, const word* crosslines, unsigned* halves, i64 p, i64 n, i64 words) {
-    const i64 per_line = 2 * parts(n, 64);
-    FOR_EACH_WARP (item, p * per_line) {
-        const word* set = sets + item / per_line * words;
-        const i64 first = item % per_line * WARP, j = first + lane();
-        i64 probe = words;
-        for (i64 base = 0; base < words && probe == words; base += WARP) {
-            const unsigned busy = __ballot_sync(ALL, base + lane() < words && set[base + lane()]);
-            if (busy) probe = base + lowest(busy);
-        }
-        unsigned shared = __ballot_sync(
-            ALL, j < n && (probe == words || !(set[probe] & ~crosslines[j * words + probe])));
-        for (unsigned rest = probe < words ? shared : 0; rest; rest &= rest - 1) {
-            const word* line = crosslines + (first + lowest(rest)) * words;
-            if (!holds(line, [&](i64 w) { return set[w]; }, words)) shared ^= 1u << lowest(rest);
-        }
-        if (lane() == 0) halves[item] = shared;
+// A warp makes 32 bits of the result from `depth` words of a set. If that is not the whole set,
+// `halves` must start as all ones.
+KERNEL derive_long(const word* sets, const word* crosslines, unsigned* halves, i64 p, i64 n,
+                   i64 words, i64 depth) {
+    const i64 per_line = 2 * parts(n, 64), pieces = parts(words, depth);
+    FOR_EACH_WARP (item, p * per_line * pieces) {
+        const i64 half = item % (p * per_line), from = item / (p * per_line) * depth;
+        const i64 first = half % per_line * WARP;
+        auto set = [&](i64 w) { return sets[half / per_line * words + w]; };
+        const unsigned shared = holders(set, from, smaller(from + depth, words),
+                                        crosslines + first * words, words, first_bits(n - first));
+        if (lane() == 0 && pieces == 1) halves[half] = shared;
+        if (lane() == 0 && pieces > 1) atomicAnd(halves + half, shared);
     }
 }
 
-// A block takes one candidate. Its score is its gain or, if it cannot win, an upper bound that is
-// at most `floor` or below the best gain. `left` is the ones of `cells` that each column has in
-// `extent`, and `best` starts at zero.
-KERNEL closure_scores(const word* extent, const word* intent, const word* allowed,
-                      const word* columns, const word* cells, const i64* line_weights,
-                      const i64* word_weights, const i64* left, i64* bounds, i64* scores, i64* best,
-                      i64 floor, i64 m, i64 words) {
-    __shared__ i64 probes[WARPS];
-    // One thread reads `best`, which other blocks raise, so that all threads decide alike.
-    auto loses = [&](i64 bound) {
-        return block_sum(threadIdx.x == 0 &&
-                         (bound <= floor || bound < (i64)atomicMax((word*)best, 0ull)));
-    };
-    FOR_EACH_BLOCK (j, m) {
-        if (threadIdx.x == 0) scores[j] = 0;
-        if (has(intent, j) || !has(allowed, j) || (bounds && loses(bounds[j]))) continue;
-        auto narrow = [&](i64 w) { return extent[w] & columns[j * words + w]; };
+// best_closure is three launches: survey, scores, take. Once a peak's record says that it is
+// stuck, they only copy the peak.
+enum { GAIN, STUCK };
 
-        i64 size = 0, probe = -1;
-        for (i64 w = threadIdx.x; w < words; w += THREADS) {
-            const word rows = narrow(w);
-            size += __popcll(rows) * weight(word_weights, w);
-            if (rows) probe = w;
+// What those launches note about the m columns, in one array of (4 + WARP) m + 1 integers.
+struct Notes {
+    i64* sizes;     // The rows of the extent that a column has; 0 if it is not allowed.
+    i64* left;      // The ones of `cells` that it has in those rows.
+    i64* scores;    // Its gain as a candidate, or part of it if it was dropped.
+    i64* ceilings;  // The upper bound for which it was dropped, or 0.
+    i64* samples;   // Some of those rows, in WARP places a column; -1 in an empty place.
+    i64* best;      // The highest of `scores` so far.
+
+    HELPER Notes(i64* all, i64 m)
+        : sizes(all), left(all + m), scores(all + 2 * m), ceilings(all + 3 * m),
+          samples(all + 4 * m), best(all + (4 + WARP) * m) {}
+};
+
+// A different row for each lane, where possible, from the words `bits` that lanes have found at
+// `where`; -1 if none has. The whole warp calls it.
+HELPER i64 sample_row(word bits, i64 where) {
+    unsigned found = __ballot_sync(ALL, bits != 0);
+    if (!found) return -1;
+    for (int skip = lane() % __popc(found); skip; skip--) found &= found - 1;
+    bits = __shfl_sync(ALL, bits, lowest(found));
+    where = __shfl_sync(ALL, where, lowest(found));
+    const word later = bits & ~first_bits(2 * lane());
+    return 64 * where + lowest(later ? later : bits);
+}
+
+// A warp takes `depth` words of one column, which makes at most WARP pieces. With more than one,
+// `noted` must start at zero.
+KERNEL closure_survey(const word* extent, const i64* record, const word* allowed,
+                      const word* columns, const word* cells, const i64* word_weights, i64* noted,
+                      word* next_intent, i64 m, i64 words, i64 depth) {
+    if (record[STUCK]) return;
+    const Notes notes(noted, m);
+    const i64 pieces = parts(words, depth);
+    FOR_EACH_THREAD (v, parts(m, 64)) next_intent[v] = allowed[v];
+    FOR_EACH_WARP (item, m * pieces) {
+        const i64 j = item % m, piece = item / m;
+        const i64 end = has(allowed, j) ? smaller((piece + 1) * depth, words) : 0;
+        i64 size = 0, left = 0, where = 0;
+        word bits = 0;
+        for (i64 from = piece * depth; from < end; from += STRETCH) {
+            const Stretch rows([&](i64 w) { return extent[w]; }, from, end);
+            const Stretch narrow = rows.within(columns + j * words);
+            left += rows.within(cells + j * words).size(word_weights);
+            size += narrow.size(word_weights);
+            narrow.find_word(bits, where);
         }
-        const unsigned found = __ballot_sync(ALL, probe >= 0);
-        if (lane() == (found ? lowest(found) : 0)) probes[warp()] = probe;
-        size = block_sum(size);
+        const i64 row = sample_row(bits, where);
+        if (lane() % pieces == piece) notes.samples[WARP * j + lane()] = row;
+        size = warp_sum(size);
+        left = warp_sum(left);
+        if (lane() == 0) {
+            deliver(notes.sizes + j, size, pieces);
+            deliver(notes.left + j, left, pieces);
+            if (piece == 0) notes.scores[j] = notes.ceilings[j] = 0;
+            if (item == 0) *notes.best = 0;
+        }
+    }
+}
 
-        // A few words of the extent rule out nearly all columns that are not in the intent.
-        auto may_gain = [&](i64 d) {
-            if (d >= m || !size || !left[d] || !has(allowed, d)) return false;
-            for (int t = 0; t < WARPS; t++)
-                if (probes[t] >= 0 && narrow(probes[t]) & ~columns[d * words + probes[t]])
-                    return false;
-            return true;
+// Columns that a block tests against a candidate's extent.
+struct Suspects {
+    int count;
+    i64 column[THREADS];
+    word ones[THREADS];    // Its cells within the extent.
+    int refuted[THREADS];  // Whether it lacks a row of the extent.
+};
+
+// Fills in `ones` and `refuted`. The warps take different stretches of the extent or, if it is
+// short, different suspects.
+template <class Set>
+HELPER void examine(Suspects& suspects, int count, Set extent, const word* intent,
+                    const word* columns, const word* cells, const i64* word_weights, i64 words) {
+    const i64 stretches = parts(words, STRETCH);
+    const int teams = larger(1, WARPS / stretches);
+    for (i64 task = warp(); task < stretches * teams; task += WARPS) {
+        const Stretch rows(extent, task / teams * STRETCH, words);
+        if (rows.is_empty()) continue;
+        for (int s = task % teams; s < count; s += teams) {
+            const bool is_out = lane() == 0 && atomicOr(suspects.refuted + s, 0);
+            if (__any_sync(ALL, is_out)) continue;
+            const i64 d = suspects.column[s];
+            const i64 own_ones = rows.within(cells + d * words).size(word_weights);
+            const bool holds = has(intent, d) || rows.lies_in(columns + d * words);
+            const i64 ones = warp_sum(own_ones);
+            if (lane() == 0 && holds) atomicAdd(suspects.ones + s, (word)ones);
+            if (lane() == 0 && !holds) atomicOr(suspects.refuted + s, 1);
+        }
+    }
+}
+
+// A block takes one candidate, and one of `slices` shares of the columns that its sampled rows
+// have in common. A candidate whose upper bound cannot win is dropped.
+KERNEL closure_scores(const word* extent, const word* intent, const i64* record,
+                      const word* allowed, const word* rows, const word* columns, const word* cells,
+                      const i64* line_weights, const i64* word_weights, const i64* bounds,
+                      i64* noted, i64 m, i64 words, i64 slices) {
+    __shared__ i64 sampled[WARP];
+    __shared__ Suspects suspects;
+    if (record[STUCK]) return;
+    const Notes notes(noted, m);
+    const i64 across = parts(m, 64);
+    FOR_EACH_BLOCK (item, m * slices) {
+        const i64 j = item / slices, size = notes.sizes[j];
+        auto narrow = [&](i64 w) { return extent[w] ? extent[w] & columns[j * words + w] : 0; };
+        // One thread reads `best`, which other blocks raise, so that all threads decide alike.
+        auto is_dropped = [&](i64 bound) {
+            bool loses = false;
+            if (threadIdx.x == 0)
+                loses = bound <= record[GAIN] || bound < (i64)atomicMax((word*)notes.best, 0ull);
+            if (loses) atomicMax((word*)notes.ceilings + j, (word)bound);
+            return __syncthreads_or(loses);
         };
-        i64 score = 0;
-        for (i64 d = threadIdx.x; d < m; d += THREADS)
-            if (may_gain(d)) score += weight(line_weights, d) * smaller(size, left[d]);
-        score = block_sum(score);
+        if (!size || has(intent, j) || (bounds && is_dropped(bounds[j]))) continue;
 
-        const bool is_exact = !loses(score);
-        if (is_exact) {
-            score = 0;
-            for (i64 first = WARP * warp(); first < m; first += THREADS)
-                for (unsigned rest = __ballot_sync(ALL, may_gain(first + lane())); rest;
-                     rest &= rest - 1) {
-                    const i64 d = first + lowest(rest);
-                    if (!has(intent, d) && !holds(columns + d * words, narrow, words)) continue;
-                    for (i64 w = lane(); w < words; w += WARP)
-                        score += __popcll(narrow(w) & cells[d * words + w]) *
-                                 weight(word_weights, w) * weight(line_weights, d);
+        if (threadIdx.x < WARP) sampled[threadIdx.x] = notes.samples[WARP * j + threadIdx.x];
+        __syncthreads();
+        auto common = [&](i64 v) {
+            word shared = allowed[v];
+#pragma unroll 8
+            for (int s = 0; s < WARP; s++)
+                shared &= sampled[s] < 0 ? ~0ull : rows[sampled[s] * across + v];
+            return shared;
+        };
+        i64 bound = 0;
+        for (i64 v = threadIdx.x; v < across; v += THREADS)
+            for (word rest = common(v); rest; rest &= rest - 1) {
+                const i64 d = 64 * v + lowest(rest);
+                bound += weight(line_weights, d) * smaller(size, notes.left[d]);
+            }
+        if (is_dropped(block_sum(bound))) continue;
+
+        word share = 0;
+        for (i64 bit = item % slices; bit < 64; bit += slices) share |= 1ull << bit;
+        i64 gain = 0;
+        for (i64 v = threadIdx.x; v - threadIdx.x < across; v += THREADS) {
+            word waiting = v < across ? common(v) & share : 0;
+            while (__syncthreads_or(waiting != 0)) {
+                if (threadIdx.x == 0) suspects.count = 0;
+                suspects.ones[threadIdx.x] = suspects.refuted[threadIdx.x] = 0;
+                __syncthreads();
+                for (; waiting; waiting &= waiting - 1) {
+                    const i64 d = 64 * v + lowest(waiting);
+                    if (!notes.left[d]) continue;
+                    const int slot = atomicAdd(&suspects.count, 1);
+                    if (slot >= THREADS) break;
+                    suspects.column[slot] = d;
                 }
-            score = block_sum(score);
+                __syncthreads();
+                const int count = smaller(suspects.count, THREADS);
+                if (!count) continue;
+                examine(suspects, count, narrow, intent, columns, cells, word_weights, words);
+                __syncthreads();
+                const int own = threadIdx.x;
+                if (own < count && !suspects.refuted[own])
+                    gain += weight(line_weights, suspects.column[own]) * suspects.ones[own];
+            }
         }
-        if (threadIdx.x == 0) {
-            scores[j] = score;
-            if (bounds) bounds[j] = smaller(bounds[j], score);
-            if (is_exact) atomicMax((word*)best, (word)score);
-        }
+        gain = block_sum(gain);
+        if (threadIdx.x == 0)
+            atomicMax((word*)notes.best, atomicAdd((word*)notes.scores + j, (word)gain) + gain);
+    }
+}
+
+// Every block finds the winner. Together they make its extent, and its intent as in derive_long.
+KERNEL closure_take(const word* extent, const word* intent, const i64* record, const word* allowed,
+                    const word* columns, i64* noted, i64* bounds, word* next_extent,
+                    word* next_intent, i64* next_record, i64 m, i64 words, i64 depth) {
+    __shared__ word winner;
+    const Notes notes(noted, m);
+    const bool rises = !record[STUCK] && *notes.best > record[GAIN];
+    if (blockIdx.x == 0 && threadIdx.x == 0) {
+        next_record[GAIN] = rises ? *notes.best : record[GAIN];
+        next_record[STUCK] = !rises;
+    }
+    FOR_EACH_THREAD (j, bounds && !record[STUCK] ? m : 0)
+        if (has(allowed, j) && !has(intent, j))
+            bounds[j] = smaller(bounds[j], larger(notes.scores[j], notes.ceilings[j]));
+    if (!rises) {
+        FOR_EACH_THREAD (w, words) next_extent[w] = extent[w];
+        FOR_EACH_THREAD (v, parts(m, 64)) next_intent[v] = intent[v];
+        return;
+    }
+
+    if (threadIdx.x == 0) winner = m;
+    __syncthreads();
+    for (i64 j = threadIdx.x; j < m; j += THREADS)
+        if (notes.scores[j] == *notes.best) atomicMin(&winner, (word)j);
+    __syncthreads();
+    const word* column = columns + winner * words;
+    auto narrow = [&](i64 w) { return extent[w] & column[w]; };
+    FOR_EACH_THREAD (w, words) next_extent[w] = narrow(w);
+    const i64 halves = parts(m, WARP);
+    FOR_EACH_WARP (item, halves * parts(words, depth)) {
+        const i64 half = item % halves, from = item / halves * depth;
+        const unsigned shared = holders(narrow, from, smaller(from + depth, words),
+                                        columns + WARP * half * words, words,
+                                        ((const unsigned*)allowed)[half]);
+        if (lane() == 0) atomicAnd((unsigned*)next_intent + half, shared);
     }
 }

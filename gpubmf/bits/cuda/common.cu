@@ -1,4 +1,4 @@
-// What all kernels share. The .cu files are joined into one module, with this one first.
+// What all kernels share. Each other .cu file is compiled on its own, with this one in front.
 //
 // Arrays are C-contiguous, an optional one may be null, and every scalar is 64 bits wide. A block
 // has THREADS threads. Kernels stride over their work, so any number of blocks is right.
@@ -6,9 +6,18 @@
 typedef unsigned long long word;
 typedef long long i64;
 
-constexpr int THREADS = 256;
-constexpr int WARP = 32;
-constexpr int WARPS = THREADS / WARP;
+// Two words that move in one 16-byte load.
+struct __align__(16) Pair {
+    word low, high;
+};
+
+enum : int {
+    THREADS = 256,
+    WARP = 32,
+    WARPS = THREADS / WARP,
+    PER_LANE = 4,               // The words that a lane holds in registers.
+    STRETCH = PER_LANE * WARP,  // The words of a line that a warp takes at a time.
+};
 constexpr unsigned ALL = 0xffffffffu;
 
 #define KERNEL extern "C" __global__ __launch_bounds__(THREADS) void
@@ -26,11 +35,24 @@ HELPER int lane() { return threadIdx.x % WARP; }
 HELPER int warp() { return threadIdx.x / WARP; }
 HELPER i64 parts(i64 total, i64 size) { return (total + size - 1) / size; }
 HELPER i64 smaller(i64 a, i64 b) { return a < b ? a : b; }
+HELPER i64 larger(i64 a, i64 b) { return a > b ? a : b; }
 HELPER int lowest(word bits) { return __ffsll((i64)bits) - 1; }
 HELPER bool has(const word* line, i64 index) { return line[index / 64] >> (index % 64) & 1; }
 HELPER i64 weight(const i64* weights, i64 index) { return weights ? weights[index] : 1; }
+
+// A word with its lowest `count` bits set.
+HELPER word first_bits(i64 count) { return count >= 64 ? ~0ull : (1ull << larger(count, 0)) - 1; }
+
 HELPER void add_to(i64* total, i64 amount) {
     if (amount) atomicAdd((word*)total, (word)amount);
+}
+
+// A total that is made in one piece is stored. One that is made in several must start at zero.
+HELPER void deliver(i64* total, i64 amount, i64 pieces) {
+    if (pieces == 1)
+        *total = amount;
+    else
+        add_to(total, amount);
 }
 
 // Calls visit(index) for each member of a line, in rising order.
@@ -58,3 +80,56 @@ HELPER i64 block_sum(i64 value) {
     for (int w = 0; w < WARPS; w++) sum += of_warp[w];
     return sum;
 }
+
+// A stretch of a set, held in the registers of a warp. Other lines are read only at the words
+// where it holds something, and those loads do not wait for each other.
+struct Stretch {
+    word held[PER_LANE];
+    i64 first;
+
+    // `set(w)` gives word w of the set. The stretch begins at `from`, and ends at `to` or sooner.
+    template <class Set>
+    HELPER Stretch(Set set, i64 from, i64 to) : first(from + lane()) {
+#pragma unroll
+        for (int t = 0; t < PER_LANE; t++) held[t] = at(t) < to ? set(at(t)) : 0;
+    }
+    HELPER i64 at(int t) const { return first + WARP * t; }
+
+    // Sets `bits` and `where` to a word of this lane that holds something, if there is one.
+    HELPER void find_word(word& bits, i64& where) const {
+#pragma unroll
+        for (int t = 0; t < PER_LANE; t++)
+            if (held[t]) bits = held[t], where = at(t);
+    }
+
+    // The part that `line` holds too.
+    HELPER Stretch within(const word* line) const {
+        Stretch both = *this;
+#pragma unroll
+        for (int t = 0; t < PER_LANE; t++) both.held[t] &= held[t] ? line[at(t)] : 0;
+        return both;
+    }
+
+    // This lane's share of the weighted size.
+    HELPER i64 size(const i64* word_weights) const {
+        i64 ones = 0;
+#pragma unroll
+        for (int t = 0; t < PER_LANE; t++)
+            if (held[t]) ones += __popcll(held[t]) * weight(word_weights, at(t));
+        return ones;
+    }
+
+    // The whole warp calls these two.
+    HELPER bool is_empty() const {
+        word any = 0;
+#pragma unroll
+        for (int t = 0; t < PER_LANE; t++) any |= held[t];
+        return !__any_sync(ALL, any != 0);
+    }
+    HELPER bool lies_in(const word* line) const {
+        Stretch outside = within(line);
+#pragma unroll
+        for (int t = 0; t < PER_LANE; t++) outside.held[t] ^= held[t];
+        return outside.is_empty();
+    }
+};

@@ -1,19 +1,22 @@
-// overlaps, product, gains and prefix_cover. Their totals must start at zero.
+// overlaps, count, product, gains, clear and prefix_cover.
 
-constexpr int STRETCH = 4 * WARP;  // The words of a line that a warp takes at a time.
 constexpr int TILE = 64;
 constexpr int TILE_WORDS = 16;
 
-// For few lines x: a warp takes one pair on `depth` words.
+// For few lines: a warp takes one pair on `depth` words. A null `y` is one line of all ones.
 KERNEL overlaps_few(const word* x, const word* y, const i64* weights, i64* sizes, i64 p, i64 q,
                     i64 words, i64 depth) {
-    FOR_EACH_WARP (item, p * q * parts(words, depth)) {
+    const i64 pieces = parts(words, depth);
+    FOR_EACH_WARP (item, p * q * pieces) {
         const i64 i = item % p, j = item / p % q, first = item / p / q * depth;
+        const i64 last = smaller(first + depth, words);
         i64 size = 0;
-        for (i64 w = first + lane(); w < smaller(first + depth, words); w += WARP)
-            size += __popcll(x[i * words + w] & y[j * words + w]) * weight(weights, w);
+        for (i64 from = first; from < last; from += STRETCH) {
+            const Stretch own([&](i64 w) { return x[i * words + w]; }, from, last);
+            size += (y ? own.within(y + j * words) : own).size(weights);
+        }
         size = warp_sum(size);
-        if (lane() == 0) add_to(sizes + i * q + j, size);
+        if (lane() == 0) deliver(sizes + i * q + j, size, pieces);
     }
 }
 
@@ -21,9 +24,9 @@ KERNEL overlaps_few(const word* x, const word* y, const i64* weights, i64* sizes
 KERNEL overlaps_tiled(const word* x, const word* y, const i64* weights, i64* sizes, i64 p, i64 q,
                       i64 words, i64 depth) {
     __shared__ word left[TILE_WORDS][TILE + 1], right[TILE_WORDS][TILE + 1];
-    const i64 down = parts(p, TILE), across = parts(q, TILE);
+    const i64 down = parts(p, TILE), across = parts(q, TILE), pieces = parts(words, depth);
     const int row = threadIdx.x / 16, column = threadIdx.x % 16;
-    FOR_EACH_BLOCK (item, down * across * parts(words, depth)) {
+    FOR_EACH_BLOCK (item, down * across * pieces) {
         const i64 top = item / across % down * TILE, side = item % across * TILE;
         const i64 first = item / across / down * depth, last = smaller(first + depth, words);
         i64 size[4][4] = {};
@@ -48,7 +51,7 @@ KERNEL overlaps_tiled(const word* x, const word* y, const i64* weights, i64* siz
 #pragma unroll
         for (int pair = 0; pair < 16; pair++) {
             const i64 i = top + row + pair / 4 * 16, j = side + column + pair % 4 * 16;
-            if (i < p && j < q) add_to(sizes + i * q + j, size[pair / 4][pair % 4]);
+            if (i < p && j < q) deliver(sizes + i * q + j, size[pair / 4][pair % 4], pieces);
         }
     }
 }
@@ -68,33 +71,40 @@ KERNEL product(const word* selectors, const word* lines, word* unions, i64 p, i6
 // A warp takes one rectangle on a stretch.
 KERNEL gains(const word* extents, const word* intents, const word* cells, const i64* line_weights,
              const i64* word_weights, i64* totals, i64 p, i64 m, i64 words) {
-    FOR_EACH_WARP (item, p * parts(words, STRETCH)) {
-        const i64 i = item % p, first = item / p * STRETCH;
+    const i64 pieces = parts(words, STRETCH), across = parts(m, 64);
+    FOR_EACH_WARP (item, p * pieces) {
+        const i64 i = item % p;
+        const Stretch rows([&](i64 w) { return extents[i * words + w]; }, item / p * STRETCH, words);
         i64 gain = 0;
-        for (i64 w = first + lane(); w < smaller(first + STRETCH, words); w += WARP) {
-            const word rows = extents[i * words + w];
-            i64 ones = 0;
-            for_members(intents + i * parts(m, 64), rows ? parts(m, 64) : 0, [&](i64 j) {
-                ones += __popcll(rows & cells[j * words + w]) * weight(line_weights, j);
+        if (!rows.is_empty())
+            for_members(intents + i * across, across, [&](i64 j) {
+                gain += rows.within(cells + j * words).size(word_weights) * weight(line_weights, j);
             });
-            gain += ones * weight(word_weights, w);
-        }
         gain = warp_sum(gain);
-        if (lane() == 0) add_to(totals + i, gain);
+        if (lane() == 0) deliver(totals + i, gain, pieces);
+    }
+}
+
+// A thread takes one word of the extent and one of the intent, so no other cell is touched.
+KERNEL clear(word* cells, const word* extent, const word* intent, i64 across, i64 words) {
+    FOR_EACH_THREAD (item, across * words) {
+        const i64 v = item / words, w = item % words;
+        if (const word rows = extent[w])
+            for_members(intent + v, 1, [&](i64 bit) { cells[(64 * v + bit) * words + w] &= ~rows; });
     }
 }
 
 // A warp takes a stretch of one column of one factorization, with the cover in registers.
-// `factors` (b, m, [k]) is the transposed intents.
+// `factors` (b, m, [k]) is the transposed intents, and `fresh` must start at zero.
 KERNEL prefix_cover(const word* extents, const word* factors, const word* ones, const word* unknown,
                     i64* fresh, i64 b, i64 k, i64 m, i64 words) {
     const i64 stretches = parts(words, STRETCH);
     FOR_EACH_WARP (item, b * stretches * m) {
         const i64 j = item % m, first = item / m % stretches * STRETCH + lane();
         const i64 member = item / m / stretches;
-        word cover[4], column[4];
+        word cover[PER_LANE], column[PER_LANE];
 #pragma unroll
-        for (int t = 0; t < 4; t++) {
+        for (int t = 0; t < PER_LANE; t++) {
             const i64 w = first + WARP * t;
             column[t] = w < words ? ones[j * words + w] : 0;
             cover[t] = w < words && unknown ? unknown[j * words + w] : 0;
@@ -103,7 +113,7 @@ KERNEL prefix_cover(const word* extents, const word* factors, const word* ones, 
             const i64 at = member * k + factor;
             unsigned counts = 0;  // The ones in the low half, and the zeros in the high.
 #pragma unroll
-            for (int t = 0; t < 4; t++) {
+            for (int t = 0; t < PER_LANE; t++) {
                 const i64 w = first + WARP * t;
                 const word added = w < words ? extents[at * words + w] & ~cover[t] : 0;
                 cover[t] |= added;

@@ -2,10 +2,20 @@
 
 constexpr int LOW_PLANES = 12;   // In registers; enough for most scores.
 constexpr int HIGH_PLANES = 52;  // In local memory, and touched only as far as needed.
+constexpr int GROUP = 8;         // The voters that one tree of carry-save adders takes.
+constexpr int LIGHT = 16;        // A voter of more weight than this is cheaper on its own.
+
+// Adds two bits to `sum`, and returns the carry: two instructions for 32 indices.
+HELPER word carry_save(word& sum, word a, word b) {
+    const word carry = (a & b) | (sum & (a | b));
+    sum ^= a ^ b;
+    return carry;
+}
 
 struct Counter {
     word low[LOW_PLANES], *high;
     int n_high = 0;
+    word vetoed = 0;  // The indices that cannot win, whatever their score.
 
     // Scores stay within `reach` of zero. They start at minus the quorum, so the winners are
     // those whose top plane ends up clear.
@@ -14,22 +24,44 @@ struct Counter {
         for_planes([&](word& plane, int p) { plane = -(word)(-quorum >> p & 1); });
     }
     template <class Visit>
-    HELPER void for_planes(Visit visit) {
+    HELPER void for_planes(Visit visit, int first = 0) {
 #pragma unroll
-        for (int p = 0; p < LOW_PLANES; p++) visit(low[p], p);
+        for (int p = 0; p < LOW_PLANES; p++)
+            if (p >= first) visit(low[p], p);
 #pragma unroll 1
         for (int p = 0; p < n_high; p++) visit(high[p], LOW_PLANES + p);
     }
+
+    // One voter of any weight.
     HELPER void add(word up, word down, i64 reward, i64 penalty) {
         word carry = 0;
         for_planes([&](word& plane, int p) {
             const word term = (up & -(word)(reward >> p & 1)) | (down & -(word)(-penalty >> p & 1));
-            const word before = plane;
-            plane = before ^ term ^ carry;
-            carry = (before & term) | (carry & (before ^ term));
+            carry = carry_save(plane, term, carry);
         });
     }
-    HELPER word winners() const { return ~(n_high ? high[n_high - 1] : low[LOW_PLANES - 1]); }
+
+    // Adds one for each voter of a group that holds an index or, with a `flip` of all ones, takes
+    // one off. The latter adds the complements, and takes off eight.
+    HELPER void add_group(const word (&voters)[GROUP], word flip) {
+        auto twos = [&](int t) { return carry_save(low[0], voters[t] ^ flip, voters[t + 1] ^ flip); };
+        auto fours = [&](int t) {
+            const word first = twos(t);
+            return carry_save(low[1], first, twos(t + 2));
+        };
+        const word first = fours(0);
+        word change = carry_save(low[2], first, fours(4)) ^ flip;
+        auto ripple = [&](word& plane, int) {
+            const word before = plane;
+            plane ^= change;
+            change &= before ^ flip;
+        };
+        for_planes(ripple, 3);
+    }
+
+    HELPER word winners() const {
+        return ~vetoed & ~(n_high ? high[n_high - 1] : low[LOW_PLANES - 1]);
+    }
     HELPER i64 excess() {
         const word won = winners();
         i64 sum = 0;
@@ -38,31 +70,100 @@ struct Counter {
     }
 };
 
-// A warp takes one selector on 32 words. `totals` must start at zero.
+// The members of a line, one at a time.
+struct Members {
+    const word* line;
+    i64 words, w = -1;
+    word rest = 0;
+
+    HELPER Members(const word* line, i64 words) : line(line), words(words) {}
+    // -1 after the last.
+    HELPER i64 next() {
+        while (!rest && w + 1 < words) rest = line[++w];
+        const i64 member = rest ? 64 * w + lowest(rest) : -1;
+        rest &= rest - 1;
+        return member;
+    }
+};
+
+// The voters of one selector, whose weights add up to `turnout`.
+struct Election {
+    const word* selector;
+    i64 across;
+    const i64* weights;
+    i64 turnout, reward, penalty;
+
+    // A penalty above all that an index can gain need not be counted.
+    HELPER bool has_veto() const { return penalty > reward * turnout; }
+    HELPER i64 counted_penalty() const { return has_veto() ? 0 : penalty; }
+    HELPER i64 reach() const { return turnout * larger(reward, counted_penalty()); }
+
+    // `ballot(j, up, down)` sets the indices that voter j is for, and those that it is against.
+    template <class Ballot>
+    HELPER void count(Counter& counter, Ballot ballot) const {
+        const i64 penalty = counted_penalty(), heaviest = LIGHT / larger(1, reward + penalty);
+        const word veto = has_veto() ? ~0ull : 0;
+        if (weights || !heaviest)
+            for_members(selector, across, [&](i64 j) {
+                const i64 times = weight(weights, j);
+                if (times <= heaviest) return;
+                word up, down;
+                ballot(j, up, down);
+                counter.add(up, down, times * reward, times * penalty);
+                counter.vetoed |= down & veto;
+            });
+
+        // A light voter takes as many places in the groups as it weighs.
+        Members members(selector, heaviest ? across : 0);
+        i64 j, places = 0;
+        auto advance = [&] {
+            while (!places && (j = members.next()) >= 0)
+                places = weight(weights, j) <= heaviest ? weight(weights, j) : 0;
+        };
+        advance();
+        while (places) {
+            word ups[GROUP] = {}, downs[GROUP] = {};
+#pragma unroll
+            for (int t = 0; t < GROUP; t++)
+                if (places) ballot(j, ups[t], downs[t]), places--, advance();
+#pragma unroll
+            for (int t = 0; t < GROUP; t++) counter.vetoed |= downs[t] & veto;
+#pragma unroll 1
+            for (int r = 0; r < reward; r++) counter.add_group(ups, 0);
+#pragma unroll 1
+            for (int r = 0; r < penalty; r++) counter.add_group(downs, ~0ull);
+        }
+    }
+};
+
+// A warp takes one selector on 32 words.
 KERNEL vote(const word* selectors, const word* pro, const word* contra, const i64* quorum,
             const i64* line_weights, const i64* word_weights, word* winners, i64* totals,
             i64 reward, i64 penalty, i64 p, i64 m, i64 words) {
-    FOR_EACH_WARP (item, p * parts(words, WARP)) {
-        const i64 i = item % p, w = item / p * WARP + lane(), across = parts(m, 64);
+    const i64 pieces = parts(words, WARP), across = parts(m, 64);
+    FOR_EACH_WARP (item, p * pieces) {
+        const i64 i = item % p, w = item / p * WARP + lane();
         const word* selector = selectors + i * across;
-        i64 voters = 0, total = 0;
+        i64 turnout = 0, total = 0;
         for (i64 v = lane(); v < across; v += WARP)
             for_members(selector + v, 1,
-                        [&](i64 bit) { voters += weight(line_weights, 64 * v + bit); });
-        voters = warp_sum(voters);
+                        [&](i64 bit) { turnout += weight(line_weights, 64 * v + bit); });
+        turnout = warp_sum(turnout);
         if (w < words) {
+            const Election election{selector, across, line_weights, turnout,
+                                    reward,   contra ? penalty : 0};
             word spare[HIGH_PLANES];
-            Counter counter(spare, voters * (reward > penalty ? reward : penalty), quorum[i]);
-            for_members(selector, across, [&](i64 j) {
-                const i64 times = weight(line_weights, j), at = j * words + w;
-                counter.add(pro[at], contra ? contra[at] : 0, times * reward, times * penalty);
+            Counter counter(spare, election.reach(), quorum[i]);
+            election.count(counter, [&](i64 j, word& up, word& down) {
+                up = pro[j * words + w];
+                down = contra ? contra[j * words + w] : 0;
             });
             winners[i * words + w] = counter.winners();
             total = counter.excess() + quorum[i] * __popcll(counter.winners());
             total *= weight(word_weights, w);
         }
         total = warp_sum(total);
-        if (lane() == 0) add_to(totals + i, total);
+        if (lane() == 0) deliver(totals + i, total, pieces);
     }
 }
 
@@ -95,12 +196,14 @@ KERNEL refit_starts(word* extents, word* intents, i64* gains, const word* covers
             for (i64 v = 0; v < across; v++) width += __popcll(columns[v]);
             size = gain = 0;
             for (i64 w = threadIdx.x; w < words; w += THREADS) {
+                const Election election{columns, across, nullptr, width, reward, penalty};
                 word spare[HIGH_PLANES];
-                Counter counter(spare, width * (reward > penalty ? reward : penalty), 1);
+                Counter counter(spare, election.reach(), 1);
                 counter.add(row_coins[chain * words + w], 0, 1, 0);
-                for_members(columns, across, [&](i64 j) {
+                election.count(counter, [&](i64 j, word& up, word& down) {
                     const word free = ~cover[j * words + w], cells = ones[j * words + w];
-                    counter.add(free & cells, free & ~cells, reward, penalty);
+                    up = free & cells;
+                    down = free & ~cells;
                 });
                 rows[w] = counter.winners();
                 size += __popcll(rows[w]);

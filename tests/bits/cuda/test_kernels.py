@@ -1,100 +1,114 @@
-import json
-import re
+"""What is particular to the CUDA kernels. tests/bits/test_primitives.py has their results."""
 
 import numpy as np
 import pytest
 
 import gpubmf
-from gpubmf.bits import cuda, primitives
-from gpubmf.bits.cuda import launch, runtime
+from gpubmf.bits import primitives
+from gpubmf.bits.climbing import Peak, Terrain, best_closure
+from gpubmf.bits.cuda import sources
 from gpubmf.bits.devices import to_host
+from gpubmf.bits.duplicates import fingerprints
+from gpubmf.bits.words import UNWEIGHTED, full
 from tests.cases import X5
 
-KERNELS = re.findall(r"^KERNEL (\w+)", cuda.source(), re.MULTILINE)
+pytestmark = pytest.mark.kernels
 
 
-@pytest.mark.parametrize("architecture", ["sm_75", "sm_80", "sm_90", "sm_120"])
-def test_every_kernel_compiles_to_cubin(needs, architecture):
+@pytest.fixture(autouse=True)
+def no_fallback():
+    with gpubmf.options(kernels="tuned"):
+        yield
+
+
+@pytest.fixture
+def launched(cupy, monkeypatch):
+    """The names of the kernels that start, once all have passed their checks."""
+    from gpubmf.bits.cuda import runtime, verify
+
+    verify.check_all()
+    names, find = [], runtime._function
+    monkeypatch.setattr(runtime, "_function", lambda *a: names.append(a[1]) or find(*a))
+    return names
+
+
+@pytest.mark.parametrize("capability", [75, 80, 90, 120])
+@pytest.mark.parametrize("file", sources.FILES)
+def test_every_file_compiles_to_cubin_without_a_warning(needs, file, capability):
+    if file == "tensor" and capability not in sources.TENSOR_CORES:
+        pytest.skip("such a card never gets this file")
     nvrtc = needs.module("cuda.bindings.nvrtc")
-    _, program = nvrtc.nvrtcCreateProgram(cuda.source().encode(), b"kernels.cu", 0, [], [])
-    flags = [b"--std=c++17", f"--gpu-architecture={architecture}".encode()]
+    _, program = nvrtc.nvrtcCreateProgram(sources.source(file).encode(), b"kernels.cu", 0, [], [])
+    flags = [flag.encode() for flag in (*sources.OPTIONS, f"--gpu-architecture=sm_{capability}")]
     (status,) = nvrtc.nvrtcCompileProgram(program, len(flags), flags)
     log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
     nvrtc.nvrtcGetProgramLog(program, log)
     assert (status, log.rstrip(b"\0").decode()) == (nvrtc.nvrtcResult.NVRTC_SUCCESS, "")
-    cubin = bytearray(nvrtc.nvrtcGetCUBINSize(program)[1])
-    nvrtc.nvrtcGetCUBIN(program, cubin)
-    absent = {name for name in KERNELS if f".text.{name}\0".encode() not in cubin}
-    assert absent == (set() if architecture in ("sm_80", "sm_90") else {"tensor_overlaps"})
-
-
-@pytest.fixture
-def tensor_cores(cupy, monkeypatch):
-    monkeypatch.setattr(cuda, "measured", lambda: {"tensor_cores_passed": True})
-    if not runtime.has_tensor_cores():
-        pytest.skip("this card has no one-bit tensor cores")
-    return cupy.asarray
+    assert nvrtc.nvrtcGetCUBINSize(program)[1] > 0
 
 
 @pytest.mark.parametrize(("p", "q", "n"), [(64, 64, 512), (130, 70, 577), (65, 129, 4200)])
 @pytest.mark.parametrize("density", [0.03, 0.5])
-def test_tensor_cores(tensor_cores, monkeypatch, p, q, n, density):
-    launched, start = [], runtime.start
-    monkeypatch.setattr(runtime, "start", lambda *a: (launched.append(a[0]), start(*a)))
+def test_tensor_cores(cupy, launched, p, q, n, density):
+    from gpubmf.bits.cuda import tensor
+
+    if not tensor.is_native():
+        pytest.skip("this card has no one-bit tensor cores")
     rng = np.random.default_rng(p)
     x, y = rng.random((p, n)) < density, rng.random((q, n)) < density
     expected = x.astype(np.int64) @ y.T
-    left, right = launch.pack(tensor_cores(x)), launch.pack(tensor_cores(y))
-    np.testing.assert_array_equal(to_host(launch.overlaps(left, right)), expected)
-    product = launch.product(left, launch.transpose(right, n))
-    np.testing.assert_array_equal(to_host(launch.unpack(product, q)), expected > 0)
+    left, right = primitives.pack(cupy.asarray(x)), primitives.pack(cupy.asarray(y))
+    np.testing.assert_array_equal(to_host(primitives.overlaps(left, right)), expected)
+    product = primitives.product(left, primitives.transpose(right, n))
+    np.testing.assert_array_equal(to_host(primitives.unpack(product, q)), expected > 0)
     assert launched.count("tensor_overlaps") == 2
 
 
-@pytest.mark.parametrize(
-    ("passed", "changed", "kernels", "used"),
-    [
-        (False, False, "auto", False),
-        (False, False, "tuned", True),
-        (True, False, "auto", True),
-        (True, True, "auto", False),
-    ],
-)
-def test_a_kernel_is_a_default_only_once_a_card_has_passed_it(
-    monkeypatch, tmp_path, passed, changed, kernels, used
-):
-    record = {"kernels_passed": passed, "fingerprint": "tested"}
-    (tmp_path / "measured.json").write_text(json.dumps(record))
-    monkeypatch.setattr(cuda, "FOLDER", tmp_path)
-    monkeypatch.setattr(cuda, "fingerprint", lambda: "edited" if changed else "tested")
-    monkeypatch.setattr(cuda, "measured", cuda.measured.__wrapped__)
-    with gpubmf.options(kernels=kernels):
-        assert cuda.enabled() is used
+@pytest.mark.parametrize("blocks", [1, 3])
+def test_kernels_stride_over_their_work(cupy, monkeypatch, blocks):
+    from gpubmf.bits.cuda import runtime, verify
+
+    monkeypatch.setattr(runtime, "_MOST_BLOCKS", blocks)
+    assert {k.name: problem for k in verify.kernels() if (problem := k._problem())} == {}
 
 
-@pytest.mark.parametrize("kernels", ["array-api", "tuned"])
-def test_results_come_back_where_the_input_was(cupy, kernels):
-    with gpubmf.options(kernels=kernels):
-        from_host = gpubmf.factorize(X5, device="cuda")
-        from_card = gpubmf.factorize(cupy.asarray(X5), device="cpu")
-    assert isinstance(from_host.A, np.ndarray)
-    assert isinstance(from_card.A, cupy.ndarray)
-    np.testing.assert_array_equal(from_card.A.get(), from_host.A)
+@pytest.mark.parametrize(("n", "m"), [(70, 17_000), (140_000, 12)])
+def test_a_step_on_very_wide_and_very_tall_matrices(cupy, n, m):
+    """More suspects than a block lists at once, and more stretches than it has warps."""
+    rng = np.random.default_rng(0)
+    X = gpubmf.as_matrix(rng.random((n, 3))[:, rng.integers(3, size=m)] < rng.uniform(0.5, 1, m))
+    allowed = primitives.pack(rng.random((1, m)) < 0.9)[0]
+    intent = allowed & primitives.pack(np.zeros((1, m), dtype=bool))[0]
+    bounds = np.where(np.arange(m) < 12, 2**62, 0)  # Few candidates keep the test quick.
+    arrays = full(n, intent), intent, np.zeros(2, np.int64), X.rows, X.columns, allowed, X.columns
+
+    def step(put):
+        given = list(map(put, arrays))
+        return best_closure(Peak(*given[:3]), Terrain(*given[3:], UNWEIGHTED), put(bounds))
+
+    for found, expected in zip(step(cupy.array), step(np.array), strict=True):
+        np.testing.assert_array_equal(found.get(), expected)
+
+
+def test_any_byte_but_zero_is_a_one(cupy):
+    octets = np.random.default_rng(0).integers(256, size=(1, 70, 67), dtype=np.uint8) & 0x8B
+    cells = cupy.asarray(octets).view(bool)
+    np.testing.assert_array_equal(primitives.pack(cells[0]).get(), primitives.pack(octets[0] != 0))
+    expected = primitives.pack_transposed(octets != 0)
+    np.testing.assert_array_equal(primitives.pack_transposed(cells).get(), expected)
+
+
+def test_fingerprints_of_more_lines_than_a_grid_is_high(cupy):
+    lines = np.arange(8_400_000, dtype=np.uint64)[:, None]
+    np.testing.assert_array_equal(fingerprints(cupy.asarray(lines)), fingerprints(lines))
 
 
 def test_work_goes_to_the_current_stream(cupy):
     cells = cupy.asarray(X5)
     stream = cupy.cuda.Stream(non_blocking=True)
-    with gpubmf.options(kernels="tuned"), stream:
+    with stream:
         primitives.pack(cells)  # Compiles, and leaves a block in this stream's pool.
         stream.begin_capture()
         lines = primitives.pack(cells)
         stream.end_capture().launch(stream)
         assert lines.get()[:, 0].tolist() == [6, 7, 14, 30, 24]
-
-
-def test_sparse_input_on_the_card(cupy):
-    from cupyx.scipy import sparse
-
-    X = gpubmf.as_matrix(sparse.csr_matrix(cupy.asarray(X5, dtype=cupy.float32)))
-    np.testing.assert_array_equal(X.to_array().get(), X5)

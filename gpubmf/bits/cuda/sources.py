@@ -1,0 +1,14 @@
+"""The CUDA source. Each file is compiled on its own, so one that fails leaves the others."""
+
+from pathlib import Path
+
+FILES = ("layout", "counting", "closure", "voting", "regression", "tensor")
+OPTIONS = ("--std=c++17",)
+TENSOR_CORES = range(80, 91)
+"""The compute capabilities whose tensor cores count bits. Later ones only emulate that."""
+
+
+def source(file: str) -> str:
+    """One of `FILES`, with the part that all share in front."""
+    folder = Path(__file__).parent
+    return "\n".join((folder / f"{name}.cu").read_text("utf-8") for name in ("common", file))
