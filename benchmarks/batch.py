@@ -15,6 +15,7 @@ from benchmarks.harness import (
 )
 
 COUNT = 10_000
+_MOST_DROPPED = 4
 _IN_MEMORY = 1_000
 """Bool factorizations take 1 MB each, so they are made and timed this many at a time."""
 
@@ -29,10 +30,12 @@ def loop(X, A, B):
     return errors
 
 
-def variations(X, count, dropping=4):
+def variations(X, count):
     """GreConD's factors in random orders, with a few left out."""
     found, rng = gpubmf.factorize(X), np.random.default_rng(0)
-    return (found[rng.permutation(found.k)[rng.integers(dropping + 1) :]] for _ in range(count))
+    return (
+        found[rng.permutation(found.k)[rng.integers(_MOST_DROPPED + 1) :]] for _ in range(count)
+    )
 
 
 def run(shared):

@@ -1,16 +1,17 @@
 """Timing, checking and the data that the suites share."""
 
+import functools
 import json
 import math
 import subprocess
 import sys
-import time
 import timeit
 from pathlib import Path
 
 import numpy as np
 
 import gpubmf
+from gpubmf.doctor.clock import measure, once
 
 
 class Shared:
@@ -36,20 +37,10 @@ class Shared:
         return json.loads((self.folder / "reference" / f"{name}.json").read_text())
 
 
-def once(function, *arguments, **options):
-    """The seconds and the result of one call."""
-    start = time.perf_counter()
-    result = function(*arguments, **options)
-    return time.perf_counter() - start, result
-
-
 def fastest(function, *arguments, **options):
-    """The same for the best of up to nine calls, within about a second, after the first."""
-    seconds, result = once(function, *arguments, **options)
-    times = []
-    while seconds < 5 and len(times) < 9 and sum(times) < 1:
-        times.append(once(function, *arguments, **options)[0])
-    return min(times, default=seconds), result
+    """The best seconds of up to nine calls after the first, within about a second; the result."""
+    timing = measure(functools.partial(function, *arguments, **options), too_long=5)
+    return timing.fastest, timing.result
 
 
 def on_one_thread(function, *arguments, **options):

@@ -24,7 +24,7 @@ LAYERS = [
     {"datasets", "selection", "plot"},
     {"comparison"},
     {"__init__"},
-    {"report", "reproduce", "sklearn"},
+    {"doctor", "report", "reproduce", "sklearn"},
     {"cli"},
     {"__main__"},
 ]

@@ -6,6 +6,7 @@ import sys
 import typer
 
 from gpubmf.cli import commands
+from gpubmf.cli.doctor import doctor
 from gpubmf.cli.terminal import fail
 from gpubmf.errors import GpubmfError
 
@@ -15,7 +16,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in commands.ALL:
+for command in *commands.ALL, doctor:
     app.command()(command)
 
 

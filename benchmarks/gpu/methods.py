@@ -1,0 +1,58 @@
+"""GreConD, Asso and search on the card, beside our CPU kernels on all cores."""
+
+from unittest import mock
+
+import gpubmf
+from benchmarks.gpu.figures import beside_baseline
+from benchmarks.harness import check, figure
+from gpubmf.algorithms.search import chains
+from gpubmf.doctor.clock import measure, measure_on_card
+from gpubmf.doctor.jobs import Inputs, factorizing
+
+_GREEDY_TARGET, _SEARCH_TARGET = 10, 5
+_REPEAT_FOR = 5
+
+
+def greedy(method, plan):
+    (n, m), k = plan.sizes.tall, plan.sizes.k
+    inputs = Inputs(*gpubmf.datasets.planted(n, m, k, density=0.05), batch=[])
+    on_cpu, on_card = _on_both(method, factorizing(method, k=k), inputs)
+    job = f"{method}, planted {n:,} x {m:,}, k = {k}, packed on the host, beside the CPU"
+    yield beside_baseline(job, on_card, on_cpu.median, _GREEDY_TARGET)
+
+
+def search(plan):
+    """A seed gives the same refits on each device, so the rates differ as the times do."""
+    for (n, m), k, effort in plan.sizes.searches:
+        planted = gpubmf.datasets.planted(n, m, 2 * k, additive=0.02, destructive=0.05)
+        inputs, job = Inputs(*planted, batch=[]), factorizing("search", k=k, effort=effort)
+        refits = _count_refits(job, inputs)
+        check(refits, "the search made no refit")
+        on_cpu, on_card = _on_both("search", job, inputs)
+        name = f"search, planted {n:,} x {m:,}, k = {k}, {refits:,} refits, beside the CPU"
+        row = beside_baseline(name, on_card, on_cpu.median, _SEARCH_TARGET)
+        row.timed["refits a second"] = figure(refits / on_card.median)
+        row.timed["on the CPU"] = figure(refits / on_cpu.median)
+        yield row
+
+
+def _on_both(name, job, inputs):
+    """The timings on the CPU and on the card, whose results must agree."""
+    on_cpu = measure(lambda: job(inputs, "cpu"), _REPEAT_FOR)
+    on_card = measure_on_card(lambda: job(inputs, "cuda"), _REPEAT_FOR)
+    check(on_card.result == on_cpu.result, f"{name}, against the CPU")
+    return on_cpu, on_card
+
+
+def _count_refits(job, inputs):
+    """Run a search, untimed. Each of its calls of `refit` refits one factor in every chain."""
+    refit, total = chains.refit, 0
+
+    def counted(extents, *arguments, **options):
+        nonlocal total
+        total += len(extents)
+        return refit(extents, *arguments, **options)
+
+    with mock.patch.object(chains, "refit", counted):
+        job(inputs, "cpu")
+    return total
