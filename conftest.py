@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+# These modules import CuPy, and hold no examples.
+collect_ignore = ["gpubmf/bits/cuda"]
+
 
 def pytest_addoption(parser):
     parser.addoption(

@@ -60,7 +60,8 @@ def eight_m(
         if intents.shape[0] <= k:
             error = int(xp.sum(context.sizes(cover ^ context.columns)))
             used = occupied(extents) & occupied(intents)
-            yield Solution(*select(used, extents, intents), error)
+            used_extents, used_intents = select(used, extents, intents)
+            yield Solution(used_extents, used_intents, error)
             visits_to_k += intents.shape[0] == k
             if visits_to_k == 2 or 0 < goal.max_error >= error:
                 return

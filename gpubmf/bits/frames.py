@@ -72,7 +72,7 @@ def from_polars(frame: pl.DataFrame, threshold: float | None) -> BitMatrix:
     )
 
 
-def _of_one_type(kinds: list[Hashable], height: int) -> Iterator[np.ndarray]:
+def _of_one_type(kinds: Sequence[Hashable], height: int) -> Iterator[np.ndarray]:
     """The positions of the columns, in blocks that each have one type."""
     groups: list[np.ndarray] = [np.arange(len(kinds))]
     if len(set(kinds)) > 1:

@@ -90,7 +90,8 @@ class Chains:
     def _solution(self, chain: int) -> Solution:
         extents, intents = self.extents[chain, ...], self.intents[chain, ...]
         used = occupied(extents) & occupied(intents)
-        return Solution(*select(used, extents, intents), int(self.errors[chain]))
+        extents, intents = select(used, extents, intents)
+        return Solution(extents, intents, int(self.errors[chain]))
 
     def _select(self) -> None:
         """Replace the worst quarter of the chains by copies of the best."""
