@@ -3,7 +3,7 @@
 from pathlib import Path
 
 # These modules import CuPy, and hold no examples.
-collect_ignore = ["gpubmf/bits/cuda"]
+collect_ignore = ["gpubmf/kernels/cuda"]
 
 
 def pytest_addoption(parser):

@@ -4,33 +4,36 @@
 """
 
 from gpubmf import datasets
-from gpubmf.algorithms import METHODS
-from gpubmf.algorithms.factorize import Interrupted, factorize
-from gpubmf.algorithms.rank import BooleanRank, boolean_rank
-from gpubmf.bits.convert import as_matrix
-from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.product import boolean_product
-from gpubmf.bits.settings import options
 from gpubmf.comparison.entries import sweep
 from gpubmf.comparison.results import Comparison, Run
 from gpubmf.comparison.runner import compare
+from gpubmf.engine.interruption import Interrupted
 from gpubmf.errors import DeviceError, GpubmfError, InputError, TooLargeError
+from gpubmf.factorize import METHODS, factorize
 from gpubmf.factors.factorization import Factor, Factorization
+from gpubmf.factors.loading import load
 from gpubmf.factors.objective import Objective
-from gpubmf.output.matrices import write
-from gpubmf.output.tables import Table
+from gpubmf.io.onehot import one_hot
+from gpubmf.io.reading import read
+from gpubmf.io.tables import Table
+from gpubmf.io.writing import write
+from gpubmf.kernels.settings import options
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.convert import as_matrix
+from gpubmf.matrix.product import boolean_product
+from gpubmf.pickles import admit_old_pickles
 from gpubmf.quality.assessment import Assessment, assess
 from gpubmf.quality.batch import Assessments, assess_many
 from gpubmf.quality.description import describe
 from gpubmf.quality.discovery import Interpretation, enlarge, interpret, reorder, residuals
 from gpubmf.quality.mdl import mdl_curve
 from gpubmf.quality.slides import slides_measure
-from gpubmf.readers import read
-from gpubmf.readers.factors import load
-from gpubmf.readers.onehot import one_hot
+from gpubmf.search.rank import BooleanRank, boolean_rank
 from gpubmf.selection import choose_k, held_out
 
 __version__ = "0.1.0"
+
+admit_old_pickles()
 
 __all__ = [
     "METHODS",

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from gpubmf.bits import settings
-from gpubmf.bits.cpu.threads import result_of
-from gpubmf.bits.matrix import BitMatrix
+from gpubmf.kernels import settings
+from gpubmf.kernels.threads import result_of
+from gpubmf.matrix.bitmatrix import BitMatrix
 
 Task = tuple[Any, ...]
 """The position of a matrix, a function that takes that matrix first, and its other arguments."""

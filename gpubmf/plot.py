@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from gpubmf import checks
-from gpubmf.bits.convert import as_matrix
-from gpubmf.bits.labels import Labels
-from gpubmf.bits.labels import named as named_lines
-from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.primitives import count, unpack
-from gpubmf.bits.product import boolean_product
 from gpubmf.errors import needs_extra
-from gpubmf.factors.factorization import as_factorization
-from gpubmf.output.tables import printable
+from gpubmf.factors.factorization import FactorsLike, as_factorization
+from gpubmf.io.tables import printable
+from gpubmf.kernels.primitives import count, unpack
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.convert import MatrixLike, as_matrix
+from gpubmf.matrix.labels import Labels
+from gpubmf.matrix.labels import named as named_lines
+from gpubmf.matrix.product import boolean_product
 from gpubmf.quality.assessment import Assessment
 
 with needs_extra("plot"):
@@ -126,7 +126,7 @@ def quality(
     return ax
 
 
-def matrix(X: Any, factorization: Any, *, ax: Any = None, most: int = 400) -> Any:
+def matrix(X: MatrixLike, factorization: FactorsLike, *, ax: Any = None, most: int = 400) -> Any:
     """X with its rows and columns sorted by their factors, and both kinds of error marked.
 
     Of more than `most` rows or columns an even sample is drawn, mostly from those that are in a

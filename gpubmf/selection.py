@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from gpubmf import checks
-from gpubmf.algorithms.factorize import factorize
-from gpubmf.bits.convert import as_matrix
-from gpubmf.bits.devices import beside
-from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.primitives import complement
-from gpubmf.bits.words import random_lines
 from gpubmf.errors import InputError
-from gpubmf.factors.factorization import Factorization, as_factorization
+from gpubmf.factorize import factorize
+from gpubmf.factors.factorization import Factorization, FactorsLike, as_factorization
+from gpubmf.kernels.devices import beside
+from gpubmf.kernels.primitives import complement
+from gpubmf.kernels.words import random_lines
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.convert import MatrixLike, as_matrix
 from gpubmf.quality.assessment import Assessment, assess
 from gpubmf.quality.discovery import reorder
 from gpubmf.quality.mdl import mdl_curve
@@ -25,13 +25,13 @@ _SHARE = 0.125
 
 
 def choose_k(
-    X: Any,
-    factorization: Any,
+    X: MatrixLike,
+    factorization: FactorsLike,
     *,
     by: str = "mdl",
     code: str = "entropy",
     threshold: float | None = None,
-    missing: Any = None,
+    missing: MatrixLike | None = None,
     device: str = "auto",
     **options: Any,
 ) -> int:
@@ -87,7 +87,7 @@ def choose_k(
     return _descend(training, _search(training, k, options), options, held_out_costs)
 
 
-def _packed(X: Any, threshold: float | None, missing: Any, device: str) -> BitMatrix:
+def _packed(X: MatrixLike, threshold: float | None, missing: Any, device: str) -> BitMatrix:
     """The data, on the device if one is insisted on. Under "auto", each job picks its own."""
     data = as_matrix(X, threshold=threshold, missing=missing)
     return data if device == "auto" else data.to_device(device)
@@ -137,13 +137,13 @@ def _descend(
 
 
 def held_out(
-    X: Any,
+    X: MatrixLike,
     k: int,
     *,
     share: float = _SHARE,
     seed: int = 0,
     threshold: float | None = None,
-    missing: Any = None,
+    missing: MatrixLike | None = None,
     device: str = "auto",
     **options: Any,
 ) -> Assessment:
@@ -180,8 +180,6 @@ def _split(data: BitMatrix, share: float, seed: int) -> tuple[BitMatrix, BitMatr
 
 def _search(data: BitMatrix, k: int, options: dict[str, Any]) -> Factorization:
     found = factorize(data, "search", k=k, **options)
-    if found.stop_reason == "interrupted":
-        raise KeyboardInterrupt
     return _in_order(data, found)
 
 

@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpubmf.algorithms import METHODS
-from gpubmf.algorithms.factorize import factorize, lookup
-from gpubmf.bits.convert import as_matrix
-from gpubmf.bits.devices import Array, beside, on_gpu, to_host
-from gpubmf.bits.matrix import BitMatrix, match_rows
 from gpubmf.errors import needs_extra
+from gpubmf.factorize import METHODS, factorize, lookup
+from gpubmf.kernels.devices import Array, beside, on_gpu, to_host
+from gpubmf.matrix.bitmatrix import BitMatrix, match_rows
+from gpubmf.matrix.convert import as_matrix
 from gpubmf.quality.assessment import assess
 
 with needs_extra("sklearn"):
@@ -90,8 +89,6 @@ class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         limits: dict[str, Any] = {"k": self.n_components, "coverage": self.coverage}
         data = self._pack(X, reset=True)
         found = factorize(data, self.method, device=self.device, **limits, **options)
-        if found.stop_reason == "interrupted":
-            raise KeyboardInterrupt
         self.factorization_ = found
         self.n_components_ = self._n_features_out = found.k
         return self

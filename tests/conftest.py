@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 import gpubmf
-from gpubmf.bits.devices import beside, gpu_problem
+from gpubmf.kernels.devices import beside, gpu_problem
 
 hypothesis.settings.register_profile(
     "seeded",

@@ -1,6 +1,7 @@
 """The package as a whole: its layers, its exports and its start."""
 
 import ast
+import graphlib
 import os
 import re
 import shutil
@@ -17,39 +18,67 @@ ROOT = Path(gpubmf.__file__).parent
 LAYERS = [
     {"errors"},
     {"checks"},
-    {"bits"},
-    {"output", "cluster"},
+    {"kernels"},
+    {"matrix"},
+    {"io", "cluster"},
     {"factors"},
-    {"algorithms", "quality", "readers"},
+    {"engine", "quality"},
+    {"methods"},
+    {"search"},
+    {"factorize", "pickles"},
     {"datasets", "selection", "plot"},
     {"comparison"},
     {"__init__"},
-    {"doctor", "report", "reproduce", "sklearn"},
+    {"doctor", "extend", "report", "reproduce", "sklearn"},
     {"cli"},
     {"__main__"},
 ]
 HEIGHT = {part: height for height, parts in enumerate(LAYERS) for part in parts}
+MODULES = {
+    ".".join(path.relative_to(ROOT.parent).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in ROOT.rglob("*.py")
+}
+
+
+def imported_by(path):
+    """Each dotted name that a file imports, in functions too."""
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            module = [node.module] if isinstance(node, ast.ImportFrom) else []
+            for alias in node.names:
+                yield ".".join([*module, alias.name])
 
 
 def imports():
     """Each part of the package, with each dotted name that it imports."""
-    for path in ROOT.rglob("*.py"):
+    for path in MODULES.values():
         part = path.relative_to(ROOT).parts[0].removesuffix(".py")
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                module = [node.module] if isinstance(node, ast.ImportFrom) else []
-                for alias in node.names:
-                    yield part, ".".join([*module, alias.name]).split(".")
+        for name in imported_by(path):
+            yield part, name.split(".")
+
+
+def own_module(name):
+    return name if name in MODULES else own_module(name.rpartition(".")[0])
 
 
 def test_imports_point_down_only():
-    edges = {(part, [*name, "__init__"][1]) for part, name in imports() if name[0] == "gpubmf"}
+    names = [(part, ".".join(name)) for part, name in imports() if name[0] == "gpubmf"]
+    edges = {(part, [*own_module(name).split("."), "__init__"][1]) for part, name in names}
     assert {(a, b) for a, b in edges if a != b and HEIGHT[a] <= HEIGHT[b]} == set()
 
 
-def test_only_the_lowest_layer_names_a_backend():
-    backends = {"cupy", "cupyx", "numba", "llvmlite"}
-    assert {part for part, name in imports() if name[0] in backends} == {"bits"}
+def test_no_import_runs_in_a_circle_inside_a_folder():
+    graph = {
+        module: {own_module(name) for name in imported_by(path) if name.startswith("gpubmf")}
+        for module, path in MODULES.items()
+    }
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == set(MODULES)
+
+
+def test_only_the_kernels_name_a_backend():
+    """Neither its library, nor our own code for it, such as the decorator that compiles."""
+    backends = ("cupy", "numba", "llvmlite", "gpubmf.kernels.cpu", "gpubmf.kernels.cuda")
+    assert {part for part, name in imports() if ".".join(name).startswith(backends)} == {"kernels"}
 
 
 def declared():

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks import gpu
 from benchmarks.gpu.plan import ROOT, SIZES, Plan
 from benchmarks.gpu.stages import STAGES, run_apart
-from gpubmf.bits.devices import gpu_problem
+from gpubmf.kernels.devices import gpu_problem
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.gpu", description=gpu.__doc__)
 parser.add_argument("stages", nargs="*", help=f"of {', '.join(STAGES)}; by default all")

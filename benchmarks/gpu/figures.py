@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import gpubmf
 from benchmarks.harness import at_least, figure
-from gpubmf.bits.cuda import card
 from gpubmf.doctor import machine
-from gpubmf.output.files import replacing
+from gpubmf.io.files import replacing
+from gpubmf.kernels import card
 
 _STAND_IN = "This ran on a stand-in for a GPU, so all that depends on a time is left out."
 

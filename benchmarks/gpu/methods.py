@@ -5,9 +5,9 @@ from unittest import mock
 import gpubmf
 from benchmarks.gpu.figures import beside_baseline
 from benchmarks.harness import check, figure
-from gpubmf.algorithms.search import chains
 from gpubmf.doctor.clock import measure, measure_on_card
 from gpubmf.doctor.jobs import Inputs, factorizing
+from gpubmf.search import chains
 
 _GREEDY_TARGET, _SEARCH_TARGET = 10, 5
 _REPEAT_FOR = 5

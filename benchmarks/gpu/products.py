@@ -4,9 +4,9 @@ import numpy as np
 
 from benchmarks.gpu.figures import Row, beside_baseline, milliseconds
 from benchmarks.harness import check
-from gpubmf.bits import primitives
-from gpubmf.bits.words import random_lines
 from gpubmf.doctor.clock import measure_on_card
+from gpubmf.kernels import primitives
+from gpubmf.kernels.words import random_lines
 
 _TARGET = 2
 _CUDA_R_8I, _CUDA_R_32I = 3, 10

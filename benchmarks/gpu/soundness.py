@@ -8,8 +8,7 @@ import sys
 from benchmarks.gpu.figures import Row
 from benchmarks.gpu.plan import ROOT
 from benchmarks.harness import check
-from gpubmf.bits import host
-from gpubmf.bits.cuda import card
+from gpubmf.kernels import card, host
 
 _UNPOOLED = "benchmarks.gpu.unpooled"
 _CORES_PER_WORKER = 2

@@ -10,7 +10,7 @@ from benchmarks.gpu import auto, batch, methods, products, soundness
 from benchmarks.gpu.figures import Page
 from benchmarks.gpu.plan import STAGE_SECONDS
 from benchmarks.harness import check
-from gpubmf.bits.cuda import card
+from gpubmf.kernels import card
 
 STAGES = {
     "tests": soundness.tests,

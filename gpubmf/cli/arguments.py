@@ -11,17 +11,18 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gpubmf.algorithms import METHODS
-from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.settings import options
 from gpubmf.cli.terminal import remarks
 from gpubmf.comparison.runner import sweep
 from gpubmf.errors import InputError
-from gpubmf.readers import FORMATS, read_and_explain
+from gpubmf.factorize import METHODS
+from gpubmf.io.reading import FORMATS, read_and_explain
+from gpubmf.kernels.settings import options
+from gpubmf.matrix.bitmatrix import BitMatrix
 
 File = Annotated[Path, Argument(help="The matrix, in any format that gpubmf reads.")]
 K = Annotated[int | None, Option("--k", "-k", help="The most factors.")]
 Coverage = Annotated[float | None, Option(help="Stop at this coverage, from 0 to 1.")]
+TimeLimit = Annotated[float | None, Option(help="Stop after so many seconds.")]
 Device = Annotated[str, Option(help="auto, cpu or cuda.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Report = Annotated[Path | None, Option(help="Write a self-contained HTML page.")]
@@ -143,14 +144,3 @@ def entries_of(specifications: list[str]) -> dict[str, Any]:
         for name in names.split(","):
             entries |= sweep(name.strip().lower(), **grid)
     return entries
-
-
-def check_outputs(inputs: list[Path], *outputs: Path | None) -> None:
-    """Refuse before the work what would fail after it, or would overwrite the data."""
-    for output in filter(None, outputs):
-        if not output.resolve().parent.is_dir():
-            raise InputError(f"{output} cannot be written: there is no folder {output.parent}")
-        if output.is_dir():
-            raise InputError(f"{output} cannot be written: it is a folder")
-        if output.exists() and any(path.exists() and output.samefile(path) for path in inputs):
-            raise InputError(f"{output} is the data; write to another file")

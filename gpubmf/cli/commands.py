@@ -17,10 +17,10 @@ from gpubmf.cli.scoring import score_files
 from gpubmf.cli.terminal import emit, fail, progress_bar, say, show
 from gpubmf.comparison.results import measures, summary_of
 from gpubmf.errors import InputError
-from gpubmf.output.files import replacing
-from gpubmf.output.tables import Table
+from gpubmf.factors.loading import FactorFiles, find_factors
+from gpubmf.io.files import replacing
+from gpubmf.io.tables import Table
 from gpubmf.quality.description import description_table
-from gpubmf.readers.factors import FactorFiles, find_factors
 
 _INTERRUPTED = 130
 
@@ -106,6 +106,7 @@ def factorize(
     method: Annotated[str, Option("--method", "-m", help=", ".join(gpubmf.METHODS))] = "grecond",
     k: flags.K = None,
     coverage: flags.Coverage = None,
+    time_limit: flags.TimeLimit = None,
     top: Annotated[int, Option(min=0, help="How many factors to list.")] = 10,
     save: flags.Save = None,
     export: flags.Export = None,
@@ -132,11 +133,11 @@ def factorize(
             update(None if revises else share, f"{factors} factors, coverage {covered:.3f}")
 
         try:
-            limits: dict[str, Any] = {"k": k, "coverage": coverage, "device": device}
-            f = gpubmf.factorize(X, method.lower(), progress=progress, **limits, **options)
+            limits: dict[str, Any] = {"k": k, "coverage": coverage, "time_limit": time_limit}
+            options |= {"progress": progress, "device": device}
+            f = gpubmf.factorize(X, method.lower(), **limits, **options)
         except gpubmf.Interrupted as stopped:
             f, interrupted = stopped.partial, True
-    interrupted |= f.stop_reason == "interrupted"  # A search returns its best so far.
     outputs.keep(f, interrupted=interrupted)
     scores = gpubmf.assess(X, f, device=device) if X.count() else None
     if json:
@@ -212,7 +213,7 @@ def rank(
     *,
     seed: int = 0,
     effort: Annotated[float | None, Option(help="How much work to do; 1 by default.")] = None,
-    time_limit: Annotated[float | None, Option(help="Seconds.")] = None,
+    time_limit: flags.TimeLimit = None,
     save: flags.Save = None,
     export: flags.Export = None,
     export_format: flags.ExportFormat = "dense",
@@ -225,7 +226,12 @@ def rank(
     outputs.check([file])
     X = read(file)
     with progress_bar("Bounding the rank"):
-        r = gpubmf.boolean_rank(X, seed=seed, effort=effort, time_limit=time_limit, device=device)
+        try:
+            r = gpubmf.boolean_rank(
+                X, seed=seed, effort=effort, time_limit=time_limit, device=device
+            )
+        except gpubmf.Interrupted as stopped:
+            r = stopped.partial
     outputs.keep(r.factorization, interrupted=r.interrupted)
     if json:
         bounds = {"lower": r.lower, "upper": r.upper, "proved": r.proved, "proof": r.proof}

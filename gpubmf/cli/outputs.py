@@ -11,8 +11,8 @@ from gpubmf import checks
 from gpubmf.errors import InputError
 from gpubmf.factors import export, storage
 from gpubmf.factors.factorization import Factorization
-from gpubmf.output.files import require_unprotected
-from gpubmf.output.tables import printable
+from gpubmf.io.files import require_unprotected
+from gpubmf.io.tables import printable
 
 _PAGE = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
 _TABLES = re.compile(rb"%.*\n\\begin\{tabular\}")

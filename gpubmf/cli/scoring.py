@@ -6,7 +6,7 @@ from typing import NamedTuple
 import gpubmf
 from gpubmf.errors import GpubmfError, InputError
 from gpubmf.factors.factorization import as_factorization
-from gpubmf.readers.factors import FactorFiles
+from gpubmf.factors.loading import FactorFiles
 
 
 class Scored(NamedTuple):

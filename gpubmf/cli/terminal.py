@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from gpubmf.output.tables import Table, printable, shown
+from gpubmf.io.tables import Table, printable, shown
 
 _WITH_VALUES = "format", "threshold", "fields", "split", "drop", "variable", "delimiter", "encoding"
 _FLAGS = {

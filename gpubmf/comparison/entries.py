@@ -5,8 +5,8 @@ import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from gpubmf.algorithms.factorize import lookup
 from gpubmf.errors import InputError
+from gpubmf.factorize import lookup
 from gpubmf.factors.factorization import Factorization
 
 _LIMITS = frozenset({"k", "coverage"})

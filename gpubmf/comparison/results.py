@@ -6,7 +6,7 @@ from typing import Any
 
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import Factorization
-from gpubmf.output.tables import Table
+from gpubmf.io.tables import Table
 from gpubmf.quality.assessment import Assessment
 
 FACTORS = (1, 2, 5, 10)

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 
 from gpubmf import checks
-from gpubmf.algorithms import METHODS
-from gpubmf.algorithms.factorize import Interrupted, factorize
-from gpubmf.algorithms.rank import boolean_rank
-from gpubmf.bits.convert import as_matrix
-from gpubmf.bits.devices import DEVICES
-from gpubmf.bits.matrix import BitMatrix
 from gpubmf.cluster import run_all
 from gpubmf.comparison.entries import is_runnable, labelled, sweep, with_options
 from gpubmf.comparison.results import Comparison, Run
+from gpubmf.engine.interruption import Interrupted, keeping
 from gpubmf.errors import GpubmfError, InputError
+from gpubmf.factorize import METHODS, factorize
 from gpubmf.factors.factorization import Factorization, as_factorization
+from gpubmf.kernels.devices import DEVICES
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.convert import as_matrix
 from gpubmf.quality.assessment import Assessment, assess
+from gpubmf.search.rank import boolean_rank
 
 __all__ = ["compare", "sweep"]
 
@@ -92,12 +92,12 @@ def compare(
         for position, name in enumerate(data)
         for label, entry in entries.items()
     ]
-    matrices, runs, bounds = list(data.values()), [], {}
+    matrices, runs, bounds = list(data.values()), list[Run](), dict[str, int]()
     if client:
         matrices = [matrix.to_device("cpu") for matrix in matrices]
     elif len(matrices) == 1:  # Several might not fit the device together.
         matrices = [_placed(matrices[0], device)]
-    try:
+    with keeping(lambda: Comparison(tuple(runs), bounds)):
         if progress:
             progress(0, len(tasks))
         for run in run_all(tasks, matrices, client, device):
@@ -110,8 +110,6 @@ def compare(
         if rank:
             jobs = [(position, _lower_bound, device) for position in range(len(data))]
             bounds = dict(zip(data, run_all(jobs, matrices, client, device), strict=True))
-    except KeyboardInterrupt:
-        raise Interrupted(Comparison(tuple(runs), bounds)) from None
     return Comparison(tuple(runs), bounds)
 
 
@@ -199,11 +197,7 @@ def _call(
     tiny = as_matrix(np.random.default_rng(0).random((12, 8)) < 0.6).beside(data.words)
     brief: dict[str, Any] = {"effort": 0.002} if "effort" in METHODS[method].defaults else {}
     k = None if options["k"] is None and options["coverage"] is None else 2
-    try:
-        if factorize(tiny, method, k=k, device=device, **brief).stop_reason == "interrupted":
-            raise KeyboardInterrupt
-    except Interrupted:
-        raise KeyboardInterrupt from None
+    factorize(tiny, method, k=k, device=device, **brief)
     return functools.partial(factorize, data, method, device=device, **options)
 
 
@@ -225,7 +219,4 @@ def _accepted(
 
 
 def _lower_bound(data: BitMatrix, device: str) -> int:
-    bounds = boolean_rank(data, device=device)
-    if bounds.interrupted:
-        raise KeyboardInterrupt
-    return bounds.lower
+    return boolean_rank(data, device=device).lower

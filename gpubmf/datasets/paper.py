@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gpubmf import checks
-from gpubmf.bits.matrix import BitMatrix
 from gpubmf.errors import InputError
-from gpubmf.readers import read
+from gpubmf.io.reading import read
+from gpubmf.matrix.bitmatrix import BitMatrix
 
 _ZOO_ATTRIBUTES = (
     "hair feathers eggs milk airborne aquatic predator toothed backbone breathes venomous fins "

@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gpubmf import checks
-from gpubmf.bits.devices import require_memory
-from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.primitives import product
-from gpubmf.bits.words import blocks, n_words, random_lines
 from gpubmf.factors.factorization import Factorization
+from gpubmf.kernels.devices import require_memory
+from gpubmf.kernels.primitives import product
+from gpubmf.kernels.words import blocks, n_words, random_lines
+from gpubmf.matrix.bitmatrix import BitMatrix
 
 
 class Planted(NamedTuple):

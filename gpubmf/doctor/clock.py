@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from gpubmf.bits.cuda import card
+from gpubmf.kernels import card
 
 _MOST_REPEATS = 9
 

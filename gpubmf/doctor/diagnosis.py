@@ -5,17 +5,14 @@ from __future__ import annotations
 import dataclasses
 import warnings
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from gpubmf.bits import devices
-from gpubmf.bits.cuda import card
 from gpubmf.doctor import machine
 from gpubmf.doctor.jobs import JOBS
 from gpubmf.doctor.races import Race, survey
-from gpubmf.output.tables import Table
-
-if TYPE_CHECKING:
-    from gpubmf.bits.cuda.verify import Verdict
+from gpubmf.io.tables import Table
+from gpubmf.kernels import card, devices
+from gpubmf.kernels.card import Verdict
 
 SHAPES = (
     (40, 20),

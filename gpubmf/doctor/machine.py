@@ -11,8 +11,7 @@ from pathlib import Path
 import psutil
 
 import gpubmf
-from gpubmf.bits import devices, host
-from gpubmf.bits.cuda import card
+from gpubmf.kernels import card, devices, host
 
 _LIBRARIES = re.compile(r"numpy|numba|llvmlite|scipy|pandas|array-api-compat|cupy.*")
 _FOLDER = "<folder>"

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from gpubmf.bits import devices, host
-from gpubmf.bits.cuda import card
 from gpubmf.doctor import clock
 from gpubmf.doctor.jobs import JOBS, Inputs, Job, plant
+from gpubmf.kernels import card, devices, host
 
 Shape: TypeAlias = tuple[int, int]
 

@@ -5,19 +5,19 @@ Sets of cells are packed by column, (m, [n]).
 
 import numpy as np
 
-from gpubmf.bits.devices import Array, to_host
-from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.primitives import clear, complement, gains, product, transpose, vote
-from gpubmf.bits.words import copy, integers, take
-from gpubmf.factors.lazy import LazyArgmax
+from gpubmf.kernels.devices import Array, Extents, Intents, to_host
+from gpubmf.kernels.lazy import LazyArgmax
+from gpubmf.kernels.primitives import clear, complement, gains, product, transpose, vote
+from gpubmf.kernels.words import copy, integers, take
+from gpubmf.matrix.bitmatrix import BitMatrix
 
 
-def covered(extents: Array, intents: Array, m: int) -> Array:
+def covered(extents: Extents, intents: Intents, m: int) -> Array:
     """The cells in at least one factor."""
     return product(transpose(intents, m), extents)
 
 
-def covered_twice(extents: Array, factors_of_column: Array) -> Array:
+def covered_twice(extents: Extents, factors_of_column: Array) -> Array:
     """The cells in at least two factors, for the columns (p, [k]) of the transposed intents."""
     twice = integers(np.full(factors_of_column.shape[0], 2), extents)
     return vote(factors_of_column, extents, None, twice)[0]
@@ -38,7 +38,7 @@ def coverable(data: BitMatrix) -> BitMatrix:
     return BitMatrix(data.shape, columns=data.columns | data.missing.columns)
 
 
-def own_cells(data: BitMatrix, extents: Array, intents: Array) -> tuple[np.ndarray, np.ndarray]:
+def own_cells(data: BitMatrix, extents: Extents, intents: Intents) -> tuple[np.ndarray, np.ndarray]:
     """How many ones, and how many known zeros, each factor alone covers."""
     alone = ~covered_twice(extents, transpose(intents, data.shape[1]))
     ones = to_host(gains(extents, intents, alone & data.columns))
@@ -47,7 +47,7 @@ def own_cells(data: BitMatrix, extents: Array, intents: Array) -> tuple[np.ndarr
 
 
 def greedy_order(
-    data: BitMatrix, extents: Array, intents: Array, worth: tuple[int, int] = (1, 1)
+    data: BitMatrix, extents: Extents, intents: Intents, worth: tuple[int, int] = (1, 1)
 ) -> np.ndarray:
     """The order in which each factor lowers the error most, the earliest on a tie.
 

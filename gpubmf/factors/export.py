@@ -6,8 +6,8 @@ from pathlib import Path
 
 from gpubmf import checks
 from gpubmf.factors.header import Parts, header_text
-from gpubmf.output.files import replacing, replacing_together
-from gpubmf.output.matrices import write
+from gpubmf.io.files import replacing, replacing_together
+from gpubmf.io.writing import write
 
 FORMATS = ("dense", "pairs")
 A_FILE, B_FILE, HEADER_FILE = FILES = "A.csv", "B.csv", "gpubmf.json"

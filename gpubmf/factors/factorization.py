@@ -6,24 +6,24 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any, NamedTuple, overload
+from typing import Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
 from array_api_compat import is_array_api_obj
 
 from gpubmf import checks
-from gpubmf.bits.convert import as_matrix, require_known
-from gpubmf.bits.devices import Array, adopt, to_host
-from gpubmf.bits.labels import Labels, named
-from gpubmf.bits.matrix import BitMatrix, match_rows
-from gpubmf.bits.product import boolean_product
-from gpubmf.bits.words import members
 from gpubmf.errors import InputError
 from gpubmf.factors import export, storage
 from gpubmf.factors.matching import fit_together
 from gpubmf.factors.objective import PLAIN, Objective
 from gpubmf.factors.space import RULES
-from gpubmf.output.tables import Table, excerpt
+from gpubmf.io.tables import Table, excerpt
+from gpubmf.kernels.devices import Array, Extents, Intents, adopt, read_only, to_host
+from gpubmf.kernels.words import members
+from gpubmf.matrix.bitmatrix import BitMatrix, match_rows
+from gpubmf.matrix.convert import MatrixLike, as_matrix, require_known
+from gpubmf.matrix.labels import Labels, named
+from gpubmf.matrix.product import boolean_product
 
 
 class Factor(NamedTuple):
@@ -80,12 +80,12 @@ class Factorization:
     __iter__ = None
 
     @classmethod
-    def from_matrices(cls, A: Any, B: Any) -> Factorization:
+    def from_matrices(cls, A: MatrixLike, B: MatrixLike) -> Factorization:
         """Wrap factor matrices A (n, k) and B (k, m) of any kind that `as_matrix` takes."""
         return as_factorization((A, B))
 
     @classmethod
-    def of(cls, data: BitMatrix, extents: Array, intents: Array, **about: Any) -> Factorization:
+    def of(cls, data: BitMatrix, extents: Extents, intents: Intents, **about: Any) -> Factorization:
         """Wrap packed factors of `data`, with its labels and on its device.
 
         Unless `objective` is given, it is the one that the method's options describe.
@@ -137,11 +137,11 @@ class Factorization:
 
     @cached_property
     def A(self) -> Array:
-        return _read_only(self.packed_A.to_array())
+        return read_only(self.packed_A.to_array())
 
     @cached_property
     def B(self) -> Array:
-        return _read_only(self.packed_B.to_array())
+        return read_only(self.packed_B.to_array())
 
     @property
     def factors(self) -> Sequence[Factor]:
@@ -235,6 +235,10 @@ class Factorization:
         return f"<Factorization of {self.shape[0]:,} x {self.shape[1]:,}{by}: {factors}{why}>"
 
 
+FactorsLike: TypeAlias = Factorization | tuple[MatrixLike, MatrixLike]
+"""A result of ours, or the matrices (A, B) of any tool."""
+
+
 class _Factors(Sequence[Factor]):
     def __init__(self, source: Factorization) -> None:
         self._source = source
@@ -258,12 +262,6 @@ class _Factors(Sequence[Factor]):
 
     def __repr__(self) -> str:
         return f"<{len(self):,} factors>"
-
-
-def _read_only(array: Array) -> Array:
-    if isinstance(array, np.ndarray):
-        array.flags.writeable = False
-    return array
 
 
 def _on_host(index: Any) -> Any:

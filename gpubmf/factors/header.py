@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpubmf import checks
-from gpubmf.bits.labels import Labels, as_labels
 from gpubmf.errors import InputError
 from gpubmf.factors.labeltypes import decode, encode_labels
 from gpubmf.factors.objective import Objective
 from gpubmf.factors.space import RULES
+from gpubmf.matrix.labels import Labels, as_labels
 
 VERSION = 2
 

@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from gpubmf.bits.labels import Labels
+from gpubmf.matrix.labels import Labels
 
 Json = Any
 """What `json.loads` can return."""

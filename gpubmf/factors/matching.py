@@ -1,8 +1,8 @@
 """Matching A, B and the data to each other, by name and by shape."""
 
-from gpubmf.bits.labels import Labels, is_default, is_written_count
-from gpubmf.bits.matrix import BitMatrix, match_rows
 from gpubmf.errors import InputError
+from gpubmf.matrix.bitmatrix import BitMatrix, match_rows
+from gpubmf.matrix.labels import Labels, is_default, is_written_count
 
 
 def fit_together(

@@ -5,15 +5,15 @@ Each gives, for each intent (k, [m]), the rows of the data that get it: (k, [n])
 
 import numpy as np
 
-from gpubmf.bits.devices import Array, to_host
-from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.primitives import complement, count, derive, pack, product, transpose
-from gpubmf.bits.regression import regress
-from gpubmf.bits.words import occupied, take
 from gpubmf.factors.objective import Objective
+from gpubmf.kernels.devices import Array, Intents, to_host
+from gpubmf.kernels.primitives import complement, count, derive, pack, product, transpose
+from gpubmf.kernels.regression import regress
+from gpubmf.kernels.words import occupied, take
+from gpubmf.matrix.bitmatrix import BitMatrix
 
 
-def contained(data: BitMatrix, intents: Array, objective: Objective) -> Array:
+def contained(data: BitMatrix, intents: Intents, objective: Objective) -> Array:
     """A row gets each factor whose columns it is known to have.
 
     An unknown cell is no evidence either way. A factor that needs one is given only to explain a
@@ -32,7 +32,7 @@ def contained(data: BitMatrix, intents: Array, objective: Objective) -> Array:
     return (certain & has_known_cell) | needed
 
 
-def regressed(data: BitMatrix, intents: Array, objective: Objective) -> Array:
+def regressed(data: BitMatrix, intents: Intents, objective: Objective) -> Array:
     """A row gets, one at a time, the factor that lowers the cost of its known cells most."""
     worth = objective.worth if objective.overcover else _no_zeros(data.shape[1])
     choices = regress(data.rows, _zeros_by_row(data), intents, worth=worth)

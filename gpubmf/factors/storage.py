@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from gpubmf.bits.devices import to_host
-from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.words import full, n_words
 from gpubmf.factors.header import Header, Parts, header_text, parse_header, reporting_damage
-from gpubmf.output.files import replacing
+from gpubmf.io.arrays import HEADER
+from gpubmf.io.files import replacing
+from gpubmf.kernels.devices import to_host
+from gpubmf.kernels.words import full, n_words
+from gpubmf.matrix.bitmatrix import BitMatrix
 
-HEADER = "gpubmf"
 """The entry of the archive that marks it as a saved factorization."""
 _HEADER_FILE = f"{HEADER}.npy"
 _FIRST_NAME = 30

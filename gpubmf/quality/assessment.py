@@ -9,8 +9,10 @@ import numpy as np
 from array_api_compat import is_dask_array
 
 from gpubmf import checks
-from gpubmf.bits.devices import Array, namespace
 from gpubmf.errors import InputError
+from gpubmf.factors.factorization import FactorsLike
+from gpubmf.kernels.devices import Array, namespace
+from gpubmf.matrix.convert import MatrixLike
 from gpubmf.quality import metric
 from gpubmf.quality.tally import tally, tally_blocks
 
@@ -125,12 +127,12 @@ def trivial_size(shape: tuple[int, int], M: int | None) -> int:
 
 
 def assess(
-    X: Any,
-    factorization: Any,
+    X: MatrixLike,
+    factorization: FactorsLike,
     *,
     M: int | None = None,
     threshold: float | None = None,
-    missing: Any = None,
+    missing: MatrixLike | None = None,
     device: str = "auto",
 ) -> Assessment:
     """Measure a factorization of X, with its factors in the order given.

@@ -8,9 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpubmf.bits.convert import as_matrix, require_known
-from gpubmf.bits.devices import (
+from gpubmf.cluster import run_all
+from gpubmf.errors import InputError
+from gpubmf.factors.factorization import Factorization, as_factorization
+from gpubmf.factors.matching import misfit
+from gpubmf.kernels.devices import (
     Array,
+    Extents,
+    Intents,
     adopt,
     beside,
     minds_the_card,
@@ -19,14 +24,11 @@ from gpubmf.bits.devices import (
     to_host,
     together,
 )
-from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.placement import place
-from gpubmf.bits.primitives import pack_transposed, transpose
-from gpubmf.bits.words import blank, blocks, n_words, working_size
-from gpubmf.cluster import run_all
-from gpubmf.errors import InputError
-from gpubmf.factors.factorization import Factorization, as_factorization
-from gpubmf.factors.matching import misfit
+from gpubmf.kernels.placement import place
+from gpubmf.kernels.primitives import pack_transposed, transpose
+from gpubmf.kernels.words import blank, blocks, n_words, working_size
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.convert import MatrixLike, as_matrix, require_known
 from gpubmf.quality import metric
 from gpubmf.quality.assessment import Assessment, combine, curves, trivial_size
 from gpubmf.quality.tally import newly_covered, scoring_job
@@ -95,20 +97,20 @@ class Assessments(Sequence[Assessment]):
 class _Chunk(NamedTuple):
     """Packed factorizations, filled up with empty factors to one length."""
 
-    extents: Array
-    intents: Array
+    extents: Extents
+    intents: Intents
     k: np.ndarray
 
 
 @minds_the_card
 def assess_many(
-    X: Any,
+    X: MatrixLike,
     factorizations: Any,
     Bs: Any = None,
     *,
     M: int | None = None,
     threshold: float | None = None,
-    missing: Any = None,
+    missing: MatrixLike | None = None,
     device: str = "auto",
     client: Any = None,
 ) -> Assessments:

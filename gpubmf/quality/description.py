@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpubmf.bits.convert import as_matrix
-from gpubmf.bits.devices import to_host
-from gpubmf.bits.primitives import count, dot
-from gpubmf.output.tables import Table
+from gpubmf.io.tables import Table
+from gpubmf.kernels.devices import to_host
+from gpubmf.kernels.primitives import count, dot
+from gpubmf.matrix.convert import MatrixLike, as_matrix
 
 
 class Description(NamedTuple):
@@ -26,7 +26,9 @@ class Description(NamedTuple):
     """The median over the columns of the share of ones among their known cells."""
 
 
-def describe(X: Any, *, threshold: float | None = None, missing: Any = None) -> Description:
+def describe(
+    X: MatrixLike, *, threshold: float | None = None, missing: MatrixLike | None = None
+) -> Description:
     """The size, density, average association and median support of X (n, m).
 
     Unknown cells count neither as ones nor as zeros, and a wholly unknown column is left out.

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpubmf.bits.convert import as_matrix
-from gpubmf.bits.devices import Array, namespace, to_host
-from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.primitives import count, derive, gains
-from gpubmf.bits.words import occupied
 from gpubmf.factors.cover import coverable, covered, greedy_order, known_zeros, own_cells
-from gpubmf.factors.factorization import Factorization, as_factorization
-from gpubmf.output.tables import Table, excerpt
+from gpubmf.factors.factorization import Factorization, FactorsLike, as_factorization
+from gpubmf.io.tables import Table, excerpt
+from gpubmf.kernels.devices import Array, Intents, namespace, to_host
+from gpubmf.kernels.primitives import count, derive, gains
+from gpubmf.kernels.words import occupied
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.convert import MatrixLike, as_matrix
 from gpubmf.quality.tally import newly_covered
 
 _MEASURES = ("n_rows", "n_columns", "area", "gain", "zeros", "own", "length", "maximal")
@@ -108,7 +108,7 @@ class Residuals(NamedTuple):
     """The zeros that some factor covers."""
 
 
-def _closure(data: BitMatrix, intents: Array) -> tuple[Array, Array]:
+def _closure(data: BitMatrix, intents: Intents) -> tuple[Array, Array]:
     """All rows that have each intent, and all columns that those rows share."""
     allowed = coverable(data)
     extents = derive(intents, allowed.columns, allowed.rows)
@@ -116,7 +116,11 @@ def _closure(data: BitMatrix, intents: Array) -> tuple[Array, Array]:
 
 
 def interpret(
-    X: Any, factorization: Any, *, threshold: float | None = None, missing: Any = None
+    X: MatrixLike,
+    factorization: FactorsLike,
+    *,
+    threshold: float | None = None,
+    missing: MatrixLike | None = None,
 ) -> Interpretation:
     """Describe each factor of a factorization of X (n, m).
 
@@ -145,7 +149,11 @@ def interpret(
 
 
 def enlarge(
-    X: Any, factorization: Any, *, threshold: float | None = None, missing: Any = None
+    X: MatrixLike,
+    factorization: FactorsLike,
+    *,
+    threshold: float | None = None,
+    missing: MatrixLike | None = None,
 ) -> Factorization:
     """Enlarge each factor that covers no zero to a maximal one: first by rows, then by columns.
 
@@ -169,7 +177,11 @@ def enlarge(
 
 
 def reorder(
-    X: Any, factorization: Any, *, threshold: float | None = None, missing: Any = None
+    X: MatrixLike,
+    factorization: FactorsLike,
+    *,
+    threshold: float | None = None,
+    missing: MatrixLike | None = None,
 ) -> Factorization:
     """Put unordered factors into greedy order: each lowers the error most after those before it.
 
@@ -189,7 +201,11 @@ def reorder(
 
 
 def residuals(
-    X: Any, factorization: Any, *, threshold: float | None = None, missing: Any = None
+    X: MatrixLike,
+    factorization: FactorsLike,
+    *,
+    threshold: float | None = None,
+    missing: MatrixLike | None = None,
 ) -> Residuals:
     """The ones of X that the factors leave uncovered, and the zeros that they cover.
 

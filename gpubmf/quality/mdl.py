@@ -1,27 +1,25 @@
 """The description length of each prefix of a factorization."""
 
-from typing import Any
-
 import numpy as np
 
 from gpubmf import checks
-from gpubmf.bits.convert import as_matrix
-from gpubmf.bits.devices import to_host
-from gpubmf.bits.primitives import count
-from gpubmf.factors.codelength import entropy_bits, enumerative_bits
-from gpubmf.factors.factorization import as_factorization
+from gpubmf.factors.factorization import FactorsLike, as_factorization
+from gpubmf.kernels.codelength import entropy_bits, enumerative_bits
+from gpubmf.kernels.devices import to_host
+from gpubmf.kernels.primitives import count
+from gpubmf.matrix.convert import MatrixLike, as_matrix
 from gpubmf.quality.assessment import assess
 
 CODES = {"entropy": entropy_bits, "enumerative": enumerative_bits}
 
 
 def mdl_curve(
-    X: Any,
-    factorization: Any,
+    X: MatrixLike,
+    factorization: FactorsLike,
     *,
     code: str = "entropy",
     threshold: float | None = None,
-    missing: Any = None,
+    missing: MatrixLike | None = None,
 ) -> np.ndarray:
     """The bits that describe X (n, m) by its first l factors and their errors, for l = 0..k.
 

@@ -4,7 +4,7 @@ Every function takes `errors`, int64 (b, K + 1): E(0), ..., E(K) of b factorizat
 fewer than K factors repeats its last value, and `k` (b,) holds the true numbers of factors.
 """
 
-from gpubmf.bits.devices import Array, namespace
+from gpubmf.kernels.devices import Array, namespace
 
 
 def dbp_terms(errors: Array) -> Array:

@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from array_api_compat import is_dask_array
 
-from gpubmf.bits import settings
-from gpubmf.bits.convert import as_matrix
-from gpubmf.bits.devices import Array, beside, to_host
-from gpubmf.bits.matrix import BitMatrix
-from gpubmf.bits.placement import Job, run_placed
-from gpubmf.bits.primitives import prefix_cover
-from gpubmf.bits.words import n_words
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import Factorization, as_factorization
 from gpubmf.factors.matching import misfit
+from gpubmf.kernels import settings
+from gpubmf.kernels.devices import Array, Extents, Intents, beside, to_host
+from gpubmf.kernels.placement import Job, run_placed
+from gpubmf.kernels.primitives import prefix_cover
+from gpubmf.kernels.words import n_words
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.convert import as_matrix
 
 _TYPICAL_WIDTH = 0.05
 """The share of the columns that a factor has."""
@@ -27,7 +27,7 @@ class Tally(NamedTuple):
     shape: tuple[int, int]
 
 
-def newly_covered(data: BitMatrix, extents: Array, intents: Array) -> Array:
+def newly_covered(data: BitMatrix, extents: Extents, intents: Intents) -> Array:
     """The ones and zeros (b, k, 2) that each factor of a stack is the first to cover."""
     return prefix_cover(extents, intents, data.columns, data.missing and data.missing.columns)
 

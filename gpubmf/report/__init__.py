@@ -8,12 +8,12 @@ from os import PathLike
 from typing import Any, NamedTuple
 
 from gpubmf import plot
-from gpubmf.bits.convert import as_matrix
 from gpubmf.comparison.results import Comparison, summary_of
 from gpubmf.errors import needs_extra
 from gpubmf.factors.factorization import as_factorization
-from gpubmf.output.files import replacing
-from gpubmf.output.tables import Table
+from gpubmf.io.files import replacing
+from gpubmf.io.tables import Table
+from gpubmf.matrix.convert import MatrixLike, as_matrix
 from gpubmf.quality.assessment import Assessment, assess
 from gpubmf.quality.description import description_table
 from gpubmf.quality.discovery import interpret
@@ -33,7 +33,9 @@ class _Section(NamedTuple):
     pictures: Sequence[tuple[str, str]] = ()
 
 
-def factorization(X: Any, factors: Any, path: str | PathLike[str], *, name: str = "data") -> None:
+def factorization(
+    X: MatrixLike, factors: Any, path: str | PathLike[str], *, name: str = "data"
+) -> None:
     """Write a page with the quality of a factorization of X, its pictures and its factors."""
     data = as_matrix(X)
     factors = as_factorization(factors, data)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from gpubmf import datasets
 from gpubmf.errors import MissingExtraError
-from gpubmf.output.files import replacing
-from gpubmf.output.tables import Table
+from gpubmf.io.files import replacing
+from gpubmf.io.tables import Table
 from gpubmf.reproduce import runs, tables
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from gpubmf import plot
-from gpubmf.algorithms import METHODS
 from gpubmf.datasets import CATALOG
 from gpubmf.errors import needs_extra
-from gpubmf.output.files import replacing
+from gpubmf.factorize import METHODS
+from gpubmf.io.files import replacing
 from gpubmf.quality.assessment import Assessment
 
 with needs_extra("plot"):

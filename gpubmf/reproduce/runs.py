@@ -2,9 +2,9 @@
 
 from typing import Any, NamedTuple
 
-from gpubmf.algorithms.factorize import factorize
-from gpubmf.bits.matrix import BitMatrix
 from gpubmf.comparison.results import COVERAGES, FACTORS
+from gpubmf.factorize import factorize
+from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.quality.assessment import Assessment, assess
 
 PAPER: dict[str, dict[str, Any]] = {
@@ -32,8 +32,6 @@ class Searched(NamedTuple):
 
 def _run(X: BitMatrix, method: str, device: str, options: dict[str, Any]) -> Assessment:
     found = factorize(X, method, device=device, **options)
-    if found.stop_reason == "interrupted":
-        raise KeyboardInterrupt
     return assess(X, found, device=device)
 
 

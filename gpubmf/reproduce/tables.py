@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gpubmf.algorithms import METHODS
-from gpubmf.bits.matrix import BitMatrix
 from gpubmf.comparison.results import COVERAGES, FACTORS, WEIGHTS
 from gpubmf.datasets import CATALOG
-from gpubmf.output.tables import Table, shown
+from gpubmf.factorize import METHODS
+from gpubmf.io.tables import Table, shown
+from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.quality.assessment import Assessment
 from gpubmf.quality.description import describe
 from gpubmf.quality.slides import slides_measure

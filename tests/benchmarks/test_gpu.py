@@ -6,10 +6,9 @@ import pytest
 
 from benchmarks.gpu import auto, figures, products, stages
 from benchmarks.gpu.plan import SIZES, Plan
-from gpubmf.bits import primitives
-from gpubmf.bits.cuda import card
 from gpubmf.doctor.clock import Timing
 from gpubmf.doctor.races import Race
+from gpubmf.kernels import card, primitives
 
 TINY = Plan(SIZES["tiny"], None, "")
 

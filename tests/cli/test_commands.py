@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import gpubmf
-from gpubmf.algorithms import grecond
-from gpubmf.algorithms.exact.cover import ExactCover
 from gpubmf.cli import main
+from gpubmf.methods import grecond
+from gpubmf.search.exact.cover import ExactCover
 from tests.cases import X5
 
 

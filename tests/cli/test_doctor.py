@@ -4,11 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from gpubmf.bits import devices
-from gpubmf.bits.cuda import card
 from gpubmf.cli import main
 from gpubmf.doctor import diagnosis
 from gpubmf.doctor.jobs import JOBS
+from gpubmf.kernels import card, devices
 
 
 @pytest.fixture
@@ -84,7 +83,7 @@ def test_with_a_gpu(cupy, doctor, monkeypatch):
 
 
 def test_a_kernel_that_fails_is_named(cupy, doctor, monkeypatch):
-    from gpubmf.bits.cuda.verify import Verdict
+    from gpubmf.kernels.cuda.verify import Verdict
 
     verdict = Verdict("vote", "error in /srv/secret/voting.cu", 0.002)
     monkeypatch.setattr(card, "check_kernels", lambda: [verdict])

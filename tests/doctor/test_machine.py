@@ -6,8 +6,8 @@ import psutil
 import pytest
 
 import gpubmf
-from gpubmf.bits import devices
 from gpubmf.doctor import machine
+from gpubmf.kernels import devices
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,9 @@ from types import SimpleNamespace
 import pytest
 
 import gpubmf
-from gpubmf.bits import devices, host
 from gpubmf.doctor import clock, races
 from gpubmf.doctor.jobs import JOBS, plant
+from gpubmf.kernels import devices, host
 
 
 @pytest.fixture

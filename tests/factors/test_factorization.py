@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import gpubmf
-from gpubmf.bits.devices import to_host
-from tests.algorithms import literal
+from gpubmf.kernels.devices import to_host
 from tests.cases import X5, random_matrices, rectangles
 from tests.factors.cases import FRAME
+from tests.methods import literal
 
 
 def test_a_result_is_read_only_and_sliceable():

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import gpubmf
-from gpubmf.bits.devices import to_host
+from gpubmf.kernels.devices import to_host
 from tests.cases import X5, X6, random_matrices
 
 NAN = np.nan

@@ -1,0 +1,1 @@
+"""What runs any method, and the steps that several methods share."""

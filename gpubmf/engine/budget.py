@@ -1,0 +1,60 @@
+"""How long a search goes on."""
+
+from __future__ import annotations
+
+import math
+
+from gpubmf import checks
+from gpubmf.kernels import watch
+
+_WORK_PER_EFFORT = 1.5e9
+
+
+class Budget:
+    """An amount of work, a time limit, or both.
+
+    Work is counted in estimated nanoseconds, from the size of each step and never from a clock.
+    So without a time limit a search takes the same steps on every machine.
+    """
+
+    def __init__(self, work: float, seconds: float, parent: Budget | None = None) -> None:
+        self.work, self.seconds, self._parent = work, seconds, parent
+        self._spent, self._start = 0.0, watch.now()
+
+    @classmethod
+    def of(cls, effort: float | None, seconds: float, scale: float = 1) -> Budget:
+        """A time limit alone is used up; otherwise the effort, by default 1, sets the work."""
+        if seconds < math.inf and effort is None:
+            return cls(math.inf, seconds)
+        work = float(checks.positive("effort", 1 if effort is None else effort))
+        return cls(work * scale * _WORK_PER_EFFORT, seconds)
+
+    def spend(self, work: float) -> None:
+        self._spent += work
+        if self._parent:
+            self._parent.spend(work)
+
+    @property
+    def _elapsed(self) -> float:
+        return watch.now() - self._start
+
+    @property
+    def timed_out(self) -> bool:
+        return self._elapsed >= self.seconds
+
+    @property
+    def used(self) -> float:
+        """The share that is gone, from 0 to 1."""
+        if self._spent >= self.work or self.timed_out:
+            return 1.0
+        return max(self._spent / self.work, self._elapsed / self.seconds)
+
+    @property
+    def left(self) -> float:
+        """Roughly how much work can still be done."""
+        return max(0.0, min(self.work - self._spent, 1e9 * (self.seconds - self._elapsed)))
+
+    def part(self, share: float, most: float = math.inf) -> Budget:
+        """A share of what is left, and at most the work `most`. Spending it spends this too."""
+        work = min(most, share * (self.work - self._spent))
+        return Budget(work, share * (self.seconds - self._elapsed), self)

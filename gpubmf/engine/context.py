@@ -1,0 +1,100 @@
+"""The matrix as an algorithm sees it: a formal context, with its two arrows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from gpubmf.kernels import primitives
+from gpubmf.kernels.devices import Array, Extents, Intents, Line, namespace, to_host
+from gpubmf.kernels.words import UNWEIGHTED, Weights, blank, full, n_words
+from gpubmf.matrix.bitmatrix import BitMatrix
+
+
+@dataclass(frozen=True)
+class Context:
+    """A matrix of n rows and m columns, in which equal lines may have been merged.
+
+    An *extent* is a packed set of rows, and an *intent* a packed set of columns. *Cells* are sets
+    of cells, packed by column like ``columns``. Every count here is in terms of the matrix before
+    merging, so an algorithm that counts through this class needs no weights of its own.
+    """
+
+    matrix: BitMatrix
+    n_objects: int
+    """The number of rows before merging."""
+    weights: Weights = UNWEIGHTED
+
+    @classmethod
+    def of(cls, matrix: BitMatrix) -> Context:
+        return cls(matrix, matrix.shape[0])
+
+    @property
+    def n(self) -> int:
+        return self.matrix.shape[0]
+
+    @property
+    def m(self) -> int:
+        return self.matrix.shape[1]
+
+    @cached_property
+    def rows(self) -> Array:
+        return self.matrix.rows
+
+    @cached_property
+    def columns(self) -> Array:
+        return self.matrix.columns
+
+    @cached_property
+    def xp(self) -> Any:
+        return namespace(self.columns)
+
+    @cached_property
+    def all_rows(self) -> Array:
+        return full(self.n, self.columns)
+
+    @cached_property
+    def all_columns(self) -> Array:
+        return full(self.m, self.columns)
+
+    @cached_property
+    def no_columns(self) -> Array:
+        return blank(n_words(self.m), self.columns)
+
+    @cached_property
+    def no_record(self) -> Array:
+        """The record of a `Peak` before the first step."""
+        return self.xp.zeros(2, dtype=self.xp.int64, device=self.columns.device)
+
+    def intents(self, extents: Extents) -> Array:
+        """The columns that all rows of each extent have."""
+        return primitives.derive(extents, self.rows, self.columns)
+
+    def extents(self, intents: Intents) -> Array:
+        """The rows that have all columns of each intent."""
+        return primitives.derive(intents, self.columns, self.rows)
+
+    def sizes(self, extents: Extents) -> Array:
+        """The number of rows in each extent."""
+        return primitives.count(extents, self.weights.words)
+
+    def overlaps(self, extents: Extents, cells: Array) -> Array:
+        """The rows that each extent shares with each column of `cells`."""
+        return primitives.overlaps(extents, cells, self.weights.words)
+
+    def gains(self, extents: Extents, intents: Intents, cells: Array) -> Array:
+        """How many of `cells` lie in each rectangle."""
+        return primitives.gains(extents, intents, cells, self.weights)
+
+    def gain(self, extent: Line, intent: Line, cells: Array) -> int:
+        """How many of `cells` lie in one rectangle."""
+        return int(self.gains(extent[None, :], intent[None, :], cells)[0])
+
+    def sum_over(self, intents: Intents, per_column: Array) -> np.ndarray:
+        """The sum of `per_column` (m,) over the columns of each intent, on the host."""
+        if self.weights.lines is not None:
+            per_column = per_column * self.weights.lines
+        return primitives.dot(intents, to_host(per_column))

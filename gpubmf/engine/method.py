@@ -1,0 +1,112 @@
+"""What an algorithm yields, and what it declares about itself."""
+
+import inspect
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from gpubmf import checks
+from gpubmf.kernels import watch
+from gpubmf.kernels.devices import Extents, Intents, Line
+
+
+class Step(NamedTuple):
+    """One more factor."""
+
+    extent: Line
+    intent: Line
+    gain: int
+    """By how many cells it lowers the error."""
+
+
+class Solution(NamedTuple):
+    """All factors so far, from a method that revises them."""
+
+    extents: Extents
+    intents: Intents
+    error: int
+    timed_out: bool = False
+
+
+class Goal(NamedTuple):
+    """When to stop: at `k` factors, at an error of at most `max_error`, or at the `deadline`."""
+
+    k: int | None = None
+    max_error: int = 0
+    deadline: float = math.inf
+    """The engine sees to it. It is here for a method that plans its time."""
+
+    def met(self, k: int, error: int) -> bool:
+        return (self.k is not None and k >= self.k) or error <= self.max_error
+
+    @property
+    def seconds_left(self) -> float:
+        return max(0.0, self.deadline - watch.now())
+
+
+def deadline_after(time_limit: float | None) -> float:
+    """The deadline of a user's `time_limit`, which starts now."""
+    if time_limit is None:
+        return math.inf
+    return watch.now() + float(checks.positive("time_limit", time_limit))
+
+
+class Cost(NamedTuple):
+    """Roughly how much work a method is, by which "auto" chooses a device.
+
+    The unit is the time of one pass over the packed matrix, on planted data with some noise.
+    """
+
+    first: float = 0
+    """Passes before the first factor."""
+    first_per_column: float = 0
+    each: float = 10
+    """Passes for each factor."""
+    each_per_column: float = 0
+    calls: float = 10
+    """Calls of primitives for each factor."""
+
+    def passes(self, m: int, k: int) -> float:
+        return self.first + self.first_per_column * m + k * (self.each + self.each_per_column * m)
+
+
+MOSTLY_ON_THE_HOST = Cost(each=0, calls=1000)
+"""For a method whose many small steps a GPU cannot hasten."""
+
+
+@dataclass(frozen=True)
+class Method:
+    """An algorithm and the claims that hold for it. The tests check each claim.
+
+    If `prefixes` holds, ``function(context, **options)`` yields a `Step` for each factor and
+    leaves the stopping to its caller. Otherwise ``function(context, goal, **options)`` yields a
+    `Solution` whenever it has a newer one. It checks its options before it yields.
+    """
+
+    function: Callable[..., Iterator[Any]]
+    title: str
+    exact: bool
+    """Without limits, it always ends with no error."""
+    covers_zeros: bool
+    prefixes: bool = True
+    """A run with a limit is the beginning of a run without."""
+    merge_rows: bool = False
+    """Equal rows can be merged without changing the result."""
+    merge_columns: bool = False
+    orients: bool = False
+    """It takes `orient`, and by default works on the transpose of a wide matrix."""
+    honours_missing: bool = False
+    anytime: bool = False
+    """It plans its own time, and its solutions are put in greedy order for it."""
+    copies: int = 1
+    """How many working copies of the matrix it makes."""
+    cost: Cost = Cost()  # noqa: RUF009
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        """The options, with their default values."""
+        parameters = inspect.signature(self.function).parameters.values()
+        own = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
+        return own | ({"orient": "auto"} if self.orients else {})

@@ -1,0 +1,152 @@
+"""The table of methods, and the call that runs one."""
+
+import math
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from gpubmf import checks
+from gpubmf.engine.driver import Attempt
+from gpubmf.engine.interruption import keeping
+from gpubmf.engine.method import Goal, Method, deadline_after
+from gpubmf.errors import InputError
+from gpubmf.factors.factorization import Factorization
+from gpubmf.kernels.devices import Array, minds_the_card
+from gpubmf.kernels.placement import Job, run_placed
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.convert import MatrixLike, as_matrix
+from gpubmf.methods import (
+    asso,
+    eightm,
+    grecond,
+    grecond_plus,
+    greess,
+    hyper,
+    naivecol,
+    panda,
+    tiling,
+)
+from gpubmf.search.method import SEARCH
+
+METHODS: dict[str, Method] = {
+    "grecond": grecond.METHOD,
+    "asso": asso.METHOD,
+    "greess": greess.METHOD,
+    "naivecol": naivecol.METHOD,
+    "hyper": hyper.METHOD,
+    "panda": panda.PANDA,
+    "panda+": panda.PANDA_PLUS,
+    "8m": eightm.METHOD,
+    "tiling": tiling.METHOD,
+    "grecon": tiling.METHOD,
+    "grecond+": grecond_plus.METHOD,
+    "search": SEARCH,
+}
+STOP_RULES = ("k", "coverage", "time_limit")
+"""The options that every method takes."""
+
+_TYPICAL_K = 50
+
+
+@minds_the_card
+def factorize(
+    X: MatrixLike,
+    method: str = "grecond",
+    *,
+    k: int | None = None,
+    coverage: float | None = None,
+    time_limit: float | None = None,
+    threshold: float | None = None,
+    missing: MatrixLike | None = None,
+    device: str = "auto",
+    progress: Callable[[int, float], None] | None = None,
+    **options: Any,
+) -> Factorization:
+    """Find Boolean matrices A (n, k) and B (k, m) whose Boolean product is close to X.
+
+    Parameters
+    ----------
+    X : (n, m) Boolean matrix
+        Anything that `as_matrix` takes.
+    method : str
+        A key of `gpubmf.METHODS`; ``help(gpubmf.METHODS[name].function)`` describes its options.
+    k : int, optional
+        The most factors. There are fewer if no more are needed or none helps.
+    coverage : float, optional
+        Stop at this coverage, from 0 to 1: one minus the wrong cells over the ones of X.
+    time_limit : float, optional
+        Stop after so many seconds, with the factors so far. Compiling kernels does not count.
+    threshold, missing
+        As in `as_matrix`. Only "search" honours unknown cells.
+    device : {"auto", "cpu", "cuda"}
+        Where the work is done. The factors come back on the device of X.
+    progress : callable, optional
+        Called now and then with the number of factors and the coverage so far.
+    **options
+        The method's own options.
+
+    Raises
+    ------
+    Interrupted
+        On Ctrl-C, with the factors so far in ``.partial``.
+
+    Examples
+    --------
+    >>> import gpubmf
+    >>> X = [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
+    >>> f = gpubmf.factorize(X)
+    >>> f.k, f.stop_reason, bool((gpubmf.boolean_product(f.A, f.B) == X).all())
+    (2, 'exact', True)
+    """
+    chosen = lookup(method, options)
+    k = None if k is None else checks.whole("k", k)
+    target = 1 if coverage is None else checks.share("coverage", coverage)
+    deadline = deadline_after(time_limit)
+    data = as_matrix(X, threshold=threshold, missing=missing)
+    if data.missing is not None and not chosen.honours_missing:
+        able = ", ".join(name for name, other in METHODS.items() if other.honours_missing)
+        raise InputError(
+            f"the data have {data.missing.count():,} unknown cells, which {method} cannot honour; "
+            f"methods that can: {able}"
+        )
+    ones = data.count() if progress or target < 1 else 0
+
+    def report(factors: int, error: int) -> None:
+        if progress:
+            progress(factors, 1 - error / max(1, ones))
+
+    goal = Goal(k, math.floor((1 - target) * ones), deadline)
+    stop_rules = {"k": k, "coverage": coverage, "time_limit": time_limit}
+    settings = stop_rules | chosen.defaults | options
+    settings.pop("start", None)
+
+    def result(attempt: Attempt, stop_reason: str) -> Factorization:
+        extents, intents, error, _ = attempt.solution
+        covers_zeros = chosen.covers_zeros and settings.get("overcover", True) and error
+        rule = "regress" if covers_zeros else "contain"
+        about = {"method": method, "options": settings, "stop_reason": stop_reason, "rule": rule}
+        return Factorization.of(data, extents, intents, **about)
+
+    def work(anchor: Array) -> Factorization:
+        attempt = Attempt(chosen, data.beside(anchor), goal)
+        with keeping(lambda: result(attempt, "interrupted")):
+            attempt.run(options, progress and report)
+        return result(attempt, attempt.stop_reason)
+
+    return run_placed(work, data.words, device, _job(chosen, data, k))
+
+
+def _job(method: Method, data: BitMatrix, k: int | None) -> Job:
+    factors = min(*data.shape, _TYPICAL_K if k is None else k)
+    passes = method.cost.passes(data.shape[1], factors)
+    calls = method.cost.calls * (1 + factors)
+    return data.job(passes=passes, calls=calls, copies=method.copies + 2)
+
+
+def lookup(method: str, options: Iterable[str] = ()) -> Method:
+    """The method of that name, if it has all of the named `options`."""
+    chosen = METHODS[checks.one_of("method", method, METHODS)]
+    for option in options:
+        if option not in chosen.defaults and option not in STOP_RULES:
+            valid = ", ".join([*STOP_RULES, *chosen.defaults])
+            raise InputError(f"{method} has no option {option!r}; valid are: {valid}")
+    return chosen

@@ -1,0 +1,69 @@
+"""Tables of categories, which `one_hot=True` turns into a column for each."""
+
+from collections.abc import Sequence
+
+from gpubmf.io import layout
+from gpubmf.io.cells import STRAYS, are_distinct, meaning, number
+from gpubmf.io.delimited import Delimited, is_blank
+from gpubmf.io.headers import Block
+from gpubmf.io.labels import to_label
+from gpubmf.io.onehot import encode
+from gpubmf.matrix.bitmatrix import BitMatrix
+
+_MANY_ROWS = 20
+_NEARLY_ALL = 0.9
+
+
+def read(source: Delimited) -> BitMatrix:
+    table = layout.find_table(source)
+    has_header = _has_header(table.block)
+    header = table.names() if has_header else [""] * table.block.width
+    rows = [
+        [to_label(field) for field in fields]
+        for _, fields in table.records(has_header)
+        if not is_blank(fields)
+    ]
+    if not rows:
+        raise source.error("the table has no rows")
+    whole = zip(header, zip(*rows, strict=True), strict=True)
+    filled = [(name, column) for name, column in whole if name or any(column)]
+    if not filled:
+        raise source.error("the table has no columns")
+    names = [to_label(name) if has_header else str(at) for at, (name, _) in enumerate(filled)]
+    columns = [column for _, column in filled]
+    labelled = _has_row_labels(source, names[0], columns)
+    layout.note_labels(source, has_header, labelled)
+    matrix = encode(names[labelled:], columns[labelled:], len(rows), source.threshold)
+    return matrix.replace(row_labels=columns[0] if labelled else None)
+
+
+def _has_header(block: Block) -> bool:
+    """Categories recur in their columns, and headings do not."""
+    told = layout.told_of_header(block.source)
+    if told is not None:
+        return told
+    repeating = [at for at in block.used if not are_distinct(block.columns[at])]
+    recurring = [
+        at for at in block.used if block.first[at] and block.first[at] in block.columns[at]
+    ]
+    if not recurring and (repeating or block.starts_with_header):
+        return True
+    if recurring and 2 * len(recurring) >= len(repeating):
+        return False
+    raise layout.header_question(block, "a row")
+
+
+def _has_row_labels(source: Delimited, corner: str, columns: Sequence[Sequence[str]]) -> bool:
+    """Values that all differ are no categories."""
+    if source.row_labels is not None:
+        return source.row_labels
+    if not corner:
+        return True
+    first = columns[0]
+    nearly_distinct = len(first) > _MANY_ROWS and len(set(first)) > _NEARLY_ALL * len(first)
+    are_cells = STRAYS.isdisjoint(map(meaning, set(first)))
+    if len(columns) == 1 or are_cells or not (nearly_distinct or are_distinct(first)):
+        return False
+    if source.threshold is not None and all(number(text) is not None for text in first):
+        raise layout.labels_question(source, first, "a value")
+    return True

@@ -1,0 +1,128 @@
+"""What the text of a field means: as a cell, or as an id."""
+
+import math
+import re
+from collections.abc import Collection, Iterable
+
+from gpubmf.io.labels import to_label
+
+ZERO, ONE, BLANK, UNKNOWN, BELOW, NUMBER, TEXT = range(7)
+"""BELOW is a number other than 0 that does not pass the threshold; NUMBER is one without any."""
+TRUTHS = frozenset((ZERO, ONE, BELOW))
+STRAYS = frozenset((NUMBER, TEXT))
+"""The codes of what cannot be a cell."""
+
+_SPELLINGS = {
+    "words": {"true": ONE, "false": ZERO},
+    "answers": {"yes": ONE, "no": ZERO},
+    "t and f": {"t": ONE, "f": ZERO},
+    "y and n": {"y": ONE, "n": ZERO},
+    "marks": {"x": ONE, "\N{MULTIPLICATION SIGN}": ONE, "\N{CHECK MARK}": ONE},
+    "unknown": dict.fromkeys(("?", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"), UNKNOWN),
+    "blank": {"": BLANK},
+}
+_CODE = {word: code for words in _SPELLINGS.values() for word, code in words.items()}
+_SPELLING = {word: name for name, words in _SPELLINGS.items() for word in words}
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
+_MOST_REMEMBERED = 1 << 16
+NO_ID = -1
+
+
+def number(text: str) -> float | None:
+    """The value of a number with a decimal point or comma."""
+    if not _NUMBER.fullmatch(text):
+        return None
+    value = float(text.replace(",", "."))
+    return value if math.isfinite(value) else None
+
+
+def is_whole(text: str) -> bool:
+    """Whether `text` is all digits, and few enough for 64 bits."""
+    return text.isascii() and text.isdigit() and len(text) <= 18
+
+
+def are_distinct(texts: Collection[str]) -> bool:
+    """Whether none is blank, and none repeats."""
+    return all(texts) and len(set(texts)) == len(texts)
+
+
+def counts_up(texts: Iterable[str]) -> bool:
+    """Whether three or more texts run 0, 1, 2, ... or 1, 2, 3, ..."""
+    found = list(texts)
+    runs = ([str(first + step) for step in range(len(found))] for first in (0, 1))
+    return len(found) > 2 and found in runs
+
+
+def meaning(text: str, threshold: float | None = None, grouping: str = "") -> int:
+    """The code of a cell.
+
+    `grouping` holds the marks that may group thousands. "1,234" stays a NUMBER if that matters.
+    """
+    text = text.strip().lower()
+    if text in _CODE:
+        return _CODE[text]
+    value = number(text)
+    if value is None:
+        return TEXT
+    if threshold is None:
+        return {0.0: ZERO, 1.0: ONE}.get(value, NUMBER)
+    grouped = _THOUSANDS.fullmatch(text)
+    if grouped and grouped[1] in grouping and (value > threshold) != (1000 * value > threshold):
+        return NUMBER
+    if value > threshold:
+        return ONE
+    return BELOW if value else ZERO
+
+
+def spellings(cells: Iterable[str], threshold: float | None = None) -> set[str]:
+    """The ways in which the truth values among `cells` are written, such as "digits"."""
+    truths = (cell for cell in set(cells) if meaning(cell, threshold) in TRUTHS)
+    return {_SPELLING.get(cell.strip().lower(), "digits") for cell in truths}
+
+
+class Codes(dict[str, int]):
+    """The code of each text, worked out once."""
+
+    def __init__(self, threshold: float | None, separator: str = ",") -> None:
+        self._threshold = threshold
+        self._grouping = ",." if separator == ";" else ","  # Semicolons go with decimal commas.
+        self._has_words = self._has_numbers = False
+
+    def __missing__(self, text: str) -> int:
+        if len(self) > _MOST_REMEMBERED:
+            self.clear()
+        code = self[text] = meaning(text, self._threshold, self._grouping)
+        if code in TRUTHS:
+            is_word = text.strip().lower() in _CODE
+            self._has_words |= is_word
+            self._has_numbers |= not is_word
+        return code
+
+    @property
+    def threshold_was_idle(self) -> bool:
+        """Whether there is a threshold, and all the cells so far were truth words."""
+        return self._threshold is not None and self._has_words and not self._has_numbers
+
+    def complaint(self, text: str, where: str) -> str:
+        """Why `text` is no cell, and the remedy if it is a number."""
+        shown = f"{text.strip()[:40]!r} {where}"
+        if self[text] == TEXT:
+            return f"{shown} is no number, and no truth word such as true, yes or x"
+        if self._threshold is None:
+            return f"{shown} is neither 0 nor 1; pass threshold= to count the values above it as 1"
+        return f"{shown} may have decimals or thousands; save it without grouping"
+
+
+class Ids(dict[str, int]):
+    """The position of each field's label, in order of first appearance. A blank has NO_ID."""
+
+    def __init__(self) -> None:
+        self.positions: dict[str, int] = {}
+
+    def __missing__(self, field: str) -> int:
+        position = NO_ID
+        if field.strip():
+            position = self.positions.setdefault(to_label(field), len(self.positions))
+        self[field] = position
+        return position

@@ -1,0 +1,178 @@
+"""Files as a BitMatrix: one module for each format."""
+
+from collections.abc import Callable, Sequence
+from numbers import Integral
+from os import PathLike
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gpubmf import checks
+from gpubmf.errors import InputError
+from gpubmf.io import arff, arrays, baskets, cxt, dense, detect, fimi, pairs, sheets
+from gpubmf.io.compression import extension_of
+from gpubmf.io.delimited import Delimited
+from gpubmf.io.source import DEFAULT_ENCODING, Field
+from gpubmf.matrix.bitmatrix import BitMatrix
+
+
+class Format(NamedTuple):
+    title: str
+    read: Callable[[Delimited], BitMatrix]
+    options: set[str]
+    """The options of `read` that have an effect on it."""
+
+
+_OF_FIELDS = {"encoding", "delimiter", "header"}
+FORMATS = {
+    "fimi": Format("FIMI", fimi.read, {"encoding", "n_columns", "row_labels"}),
+    "dense": Format(
+        "a dense table", dense.read, _OF_FIELDS | {"threshold", "row_labels", "drop", "one_hot"}
+    ),
+    "pairs": Format("pairs", pairs.read, _OF_FIELDS | {"threshold", "fields", "split"}),
+    "baskets": Format("baskets", baskets.read, _OF_FIELDS | {"row_labels", "split"}),
+    "rmp": Format("RMPlib", baskets.read_rmp, {"encoding"}),
+    "cxt": Format("Burmeister", cxt.read, {"encoding"}),
+    "arff": Format("ARFF", arff.read, {"encoding", "threshold", "drop", "one_hot"}),
+    "mtx": Format("MatrixMarket", arrays.read_mtx, {"encoding", "threshold"}),
+    "mat": Format("MATLAB", arrays.read_mat, {"threshold", "variable"}),
+    "npy": Format("a NumPy array", arrays.read_npy, {"threshold"}),
+    "npz": Format("a NumPy archive", arrays.read_npz, {"threshold", "variable"}),
+}
+_SHEETS = {
+    ".xlsx": (sheets.from_workbook, {"encoding", "delimiter"}),
+    ".xlsm": (sheets.from_workbook, {"encoding", "delimiter"}),
+    ".parquet": (sheets.from_parquet, {"encoding", "delimiter", "header", "variable"}),
+    ".pq": (sheets.from_parquet, {"encoding", "delimiter", "header", "variable"}),
+}
+"""For each extension, what opens it as a table, and the options that have no effect on it."""
+_OTHER_WORKBOOKS = ".xls", ".xlsb", ".ods", ".numbers"
+
+
+def read(
+    path: str | PathLike[str],
+    *,
+    format: str | None = None,
+    threshold: float | None = None,
+    n_columns: int | None = None,
+    fields: Sequence[Field] | None = None,
+    split: str | None = None,
+    drop: Sequence[Field] | None = None,
+    header: bool | None = None,
+    row_labels: bool | None = None,
+    one_hot: bool = False,
+    variable: str | None = None,
+    delimiter: str | None = None,
+    encoding: str = DEFAULT_ENCODING,
+) -> BitMatrix:
+    """Read a Boolean matrix, with its labels and unknown cells.
+
+    The file may be compressed (.gz, .bz2, .xz or .zip). A workbook (.xlsx) or a Parquet file holds
+    a table, pairs or baskets, as a CSV file does. A file that can be read in several ways is an
+    error that names the option which decides. So is an option that would have no effect.
+
+    Parameters
+    ----------
+    format : str, optional
+        "fimi", "dense", "pairs", "baskets", "rmp", "cxt", "arff", "mtx", "mat", "npy" or "npz".
+        By default an extension that names one of them decides, or else the content.
+    threshold : float, optional
+        Admit any numbers: those above `threshold` become 1.
+    n_columns : int, optional
+        FIMI: the columns are 0..n_columns - 1, and not just the ids that occur.
+    fields : (row, column) or (row, column, value), optional
+        Pairs: the fields that matter, by their heading or their position from 0. The value is a
+        truth word, or a number with `threshold`.
+    split : str, optional
+        Pairs and baskets: the mark between the items of a list that stands in one field.
+    drop : sequence of headings or positions, optional
+        Tables and ARFF: columns that describe the row and are not data.
+    header, row_labels : bool, optional
+        Whether the first line names the columns, and whether the first field names the row.
+    one_hot : bool
+        Tables and ARFF: give each category a column, as `gpubmf.one_hot` does.
+    variable : str, optional
+        Which matrix of a MATLAB or .npz file, or which sheet of a workbook.
+    delimiter : str, optional
+        Any text; "" for cells with nothing between them. By default a tab, semicolon, comma or
+        bar, or else white space.
+    encoding : str
+
+    Returns
+    -------
+    BitMatrix
+    """
+    matrix, _ = read_and_explain(
+        path,
+        format=format,
+        threshold=threshold,
+        n_columns=n_columns,
+        fields=fields,
+        split=split,
+        drop=drop,
+        header=header,
+        row_labels=row_labels,
+        one_hot=one_hot or None,
+        variable=variable,
+        delimiter=delimiter,
+        encoding=None if encoding == DEFAULT_ENCODING else encoding,
+    )
+    return matrix
+
+
+def read_and_explain(
+    path: str | PathLike[str], *, format: str | None = None, **options: Any
+) -> tuple[BitMatrix, str]:
+    """As `read`, with a line that says how the file was read. An option of None is not given."""
+    given = {name: _checked(name, value) for name, value in options.items() if value is not None}
+    source = Delimited(Path(path), **given)
+    extension = extension_of(source.path)
+    with source.reporting():
+        if format is not None:
+            checks.one_of("format", format, FORMATS)
+        if extension in _OTHER_WORKBOOKS:
+            raise source.error(f"{extension} workbooks are not read; save it as .xlsx or as CSV")
+        if extension in _SHEETS:
+            open_sheet, idle = _SHEETS[extension]
+            _refuse_options(idle & set(given), f"{extension} files")
+            source = open_sheet(source)
+            given.pop("variable", None)
+        if format is None:
+            format = extension[1:] if extension[1:] in FORMATS else detect.format_of(source)
+        chosen = FORMATS[format]
+        if source.text is not None and "delimiter" not in chosen.options:
+            raise source.error(f"{extension} files hold the formats dense, pairs and baskets")
+        _refuse_options(set(given) - chosen.options, f"the format {format}")
+        matrix = chosen.read(source)
+    if source.threshold is not None:
+        source.notes.append(f"values above {source.threshold} as 1")
+    return matrix, ", ".join([f"{source.path}: read as {chosen.title}", *source.notes])
+
+
+def _refuse_options(names: set[str], what: str) -> None:
+    if names:
+        raise InputError(f"{min(names)}= does not apply to {what}")
+
+
+def _checked(name: str, value: Any) -> Any:
+    """An option's value, as the readers take it."""
+    if name == "threshold":
+        checks.exact(name, value)
+    elif name in ("header", "row_labels", "one_hot"):
+        return checks.flag(name, value)
+    elif name == "drop":
+        return _checked_fields(name, value) if not isinstance(value, str | int) else (value,)
+    elif name == "fields":
+        if isinstance(value, str | int) or len(value) not in (2, 3):
+            raise InputError(f"fields= takes a row, a column and perhaps a value, not {value!r}")
+        return _checked_fields(name, value)
+    elif name == "split" and not (isinstance(value, str) and value):
+        raise InputError(f"split= takes the text between the items of a list, not {value!r}")
+    elif name == "delimiter" and not (isinstance(value, str) and set(value).isdisjoint('"\r\n')):
+        raise InputError(f"delimiter= takes text without quotation marks or line ends: {value!r}")
+    return value
+
+
+def _checked_fields(name: str, fields: Sequence[Any]) -> tuple[Field, ...]:
+    if not all(isinstance(field, str | Integral) for field in fields):
+        raise InputError(f"{name}= takes headings, or positions from 0, not {fields!r}")
+    return tuple(field if isinstance(field, str) else int(field) for field in fields)

@@ -1,0 +1,87 @@
+"""How kernels are compiled: on first use, for one signature, and cached on disk."""
+
+import contextlib
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias, get_args
+
+import numba
+import numpy as np
+from numba import types
+from numba.extending import register_jitable
+
+from gpubmf.kernels.cpu.sources import fingerprint
+from gpubmf.kernels.watch import off_the_clock
+
+
+def _array(dtype: Any, axes: int, *, out: bool = False) -> Any:
+    return types.Array(dtype, axes, "C", readonly=not out)
+
+
+# A kernel's annotations are its Numba signature. All arrays are C-contiguous.
+Line: TypeAlias = Annotated[np.ndarray, _array(types.uint64, 1)]
+Lines: TypeAlias = Annotated[np.ndarray, _array(types.uint64, 2)]
+Stack: TypeAlias = Annotated[np.ndarray, _array(types.uint64, 3)]
+Ints: TypeAlias = Annotated[np.ndarray, _array(types.int64, 1)]
+Table: TypeAlias = Annotated[np.ndarray, _array(types.int64, 2)]
+Cells: TypeAlias = Annotated[np.ndarray, _array(types.uint8, 2)]
+OutLine: TypeAlias = Annotated[np.ndarray, _array(types.uint64, 1, out=True)]
+OutLines: TypeAlias = Annotated[np.ndarray, _array(types.uint64, 2, out=True)]
+OutStack: TypeAlias = Annotated[np.ndarray, _array(types.uint64, 3, out=True)]
+OutInts: TypeAlias = Annotated[np.ndarray, _array(types.int64, 1, out=True)]
+OutTable: TypeAlias = Annotated[np.ndarray, _array(types.int64, 2, out=True)]
+OutTables: TypeAlias = Annotated[np.ndarray, _array(types.int64, 3, out=True)]
+OutCells: TypeAlias = Annotated[np.ndarray, _array(types.uint8, 2, out=True)]
+# Half the size, for arrays with an entry for each one of a matrix.
+Ints32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 1)]
+Table32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 2)]
+OutInts32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 1, out=True)]
+OutTable32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 2, out=True)]
+
+# Without Numba's runtime, a view of an array costs no reference count.
+_FLAGS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+
+inline: Callable[[Callable[..., Any]], Callable[..., Any]] = register_jitable(
+    forceinline=True, **_FLAGS
+)
+"""Marks a function that kernels call."""
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `function` at its first call.
+
+    With one signature a kernel has one cache file, so two processes that compile it at the same
+    time write the same thing. Numba checks that file against the kernel's own source only, and
+    names it after the function. So the name carries a fingerprint of all the sources.
+    """
+    source = Path(inspect.getfile(function))
+    function.__qualname__ = f"{function.__name__}.{fingerprint(source)}"
+
+    @functools.cache
+    @off_the_clock()
+    def compiled() -> Any:
+        hints = [part.annotation for part in inspect.signature(function).parameters.values()]
+        dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
+        with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
+            dispatcher.enable_caching()
+        dispatcher.compile(tuple(types.int64 if h is int else get_args(h)[1] for h in hints))
+        dispatcher.disable_compile()
+        if dispatcher.stats.cache_misses and dispatcher.stats.cache_path:
+            _remove_outdated(Path(dispatcher.stats.cache_path), source)
+        return dispatcher
+
+    @functools.wraps(function)
+    def call(*args: Any) -> Any:
+        return compiled()(*args)
+
+    return call
+
+
+def _remove_outdated(cache: Path, source: Path) -> None:
+    """Delete the kernels in the folder `cache` that other versions of `source` left there."""
+    for path in cache.glob(f"{source.stem}.*.nb[ic]"):
+        if fingerprint(source) not in path.name:
+            with contextlib.suppress(OSError):  # Another process may hold it, or have been first.
+                path.unlink()

@@ -1,0 +1,179 @@
+"""Small, awkward cases for each kernel: ragged widths, lines cut into pieces, weights.
+
+A trial gets `run`, which is a definition or its kernel, and `put`, which copies a host array to
+where `run` works. It yields the arrays on which the two must agree. Its shapes reach each branch
+of the launch function.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from gpubmf.kernels.climbing import Peak, Terrain
+from gpubmf.kernels.devices import Array
+from gpubmf.kernels.refit import Target
+from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, full, n_words, random_lines
+
+Run = Callable[..., Any]
+Put = Callable[[np.ndarray], Array]
+
+_LONG = 8_300
+"""A line of this width is cut into two stretches."""
+_VERY_LONG = 65_700
+"""One of this width is more than a block takes at a time."""
+
+
+class _Draw:
+    """Seeded host arrays."""
+
+    def __init__(self) -> None:
+        self.rng = np.random.default_rng(0)
+
+    def cells(self, *shape: int, density: float = 0.5) -> np.ndarray:
+        return self.rng.random(shape, dtype=np.float32) < density
+
+    def lines(self, *shape: int, density: float = 0.5) -> np.ndarray:
+        *stack, width = shape
+        drawn = random_lines(self.rng, int(np.prod(stack)), width, density)
+        return drawn.reshape(*stack, n_words(width))
+
+    def weights(self, put: Put, m: int, n: int) -> Weights:
+        return Weights(put(self.rng.integers(1, 12, m)), put(self.rng.integers(1, 9, n_words(n))))
+
+
+def _packed(cells: np.ndarray) -> np.ndarray:
+    padded = np.zeros((*cells.shape[:-1], WORD * n_words(cells.shape[-1])), dtype=bool)
+    padded[..., : cells.shape[-1]] = cells
+    return np.packbits(padded, axis=-1, bitorder="little").view(np.uint64)
+
+
+def pack(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    for n, m in (1, 1), (37, 64), (70, 131):
+        yield run(put(draw.cells(n + 1, m))[1:])  # It starts at an odd address.
+
+
+def unpack(run: Run, put: Put) -> Iterator[Array]:
+    yield run(put(_Draw().lines(37, 131)), 131)
+
+
+def transpose(run: Run, put: Put) -> Iterator[Array]:
+    yield run(put(_Draw().lines(3, 70, 131)), 131)
+
+
+def pack_transposed(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    for n, width in (1, 1), (581, 67), (70, 512):
+        yield run(put(draw.cells(3, n, width))[1:])
+
+
+def count(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    yield run(put(draw.lines(11, 131)))
+    yield run(put(draw.lines(3, _LONG)), draw.weights(put, 3, _LONG).words)
+
+
+def overlaps(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    for p, q, n in (2, 11, 131), (3, 2, _LONG), (70, 9, 131), (9, 10, _LONG):
+        weights = draw.weights(put, q, n).words if n == _LONG else None
+        yield run(put(draw.lines(p, n)), put(draw.lines(q, n)), weights)
+
+
+def tensor_overlaps(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    for p, q, n in (130, 70, 1_600), (65, 67, 4_200):  # An odd and an even number of words.
+        yield run(put(draw.lines(p, n)), put(draw.lines(q, n)))
+
+
+def product(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    for density in 0.03, 0.9:
+        yield run(put(draw.lines(11, 70, density=density)), put(draw.lines(70, 131, density=0.2)))
+
+
+def tensor_product(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    yield run(put(draw.lines(70, 577, density=0.03)), put(draw.lines(577, 131, density=0.04)))
+
+
+def derive(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    for q, n in (70, 131), (200, 70), (_LONG, 35):
+        sets, cells = draw.cells(5, q, density=8 / q), draw.cells(q, n, density=0.9)
+        sets[0] = False
+        yield run(put(_packed(sets)), put(_packed(cells)), put(_packed(cells.T)))
+
+
+def gains(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    for m, n in (70, 131), (5, _LONG):
+        weights = draw.weights(put, m, n) if n == _LONG else UNWEIGHTED
+        yield run(put(draw.lines(3, n)), put(draw.lines(3, m)), put(draw.lines(m, n)), weights)
+
+
+def clear(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    cells = put(draw.lines(70, 131))
+    run(cells, put(draw.lines(131)), put(draw.lines(70)))
+    yield cells
+
+
+def vote(run: Run, put: Put) -> Iterator[Array]:
+    draw, m, n = _Draw(), 70, 2_100
+    pro = draw.lines(m, n, density=0.3)
+    contra = draw.lines(m, n, density=0.3) & ~pro
+    selectors = np.stack([draw.lines(m, density=density) for density in (0.03, 0.3, 0.9)])
+    given, quorum = (put(selectors), put(pro)), put(np.array([1, 2, 7]))
+    yield from run(*given, None, quorum)
+    for worth in (1, 1), (700, 999), (1, 2**14):
+        yield from run(*given, put(contra), quorum, worth)
+    yield from run(*given, put(contra), quorum, (3, 2), draw.weights(put, m, n))
+
+
+def best_closure(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    for n, m in (131, 70), (_VERY_LONG, 5):
+        cells = draw.cells(m, n, density=0.8)
+        cells[m // 2 :] |= cells[: m - m // 2]
+        columns = _packed(cells)
+        weights = draw.weights(put, m, n) if n == _VERY_LONG else UNWEIGHTED
+        arrays = _packed(cells.T), columns, _packed(np.arange(m) != 1), columns & draw.lines(m, n)
+        rows, columns, allowed, uncovered = map(put, arrays)
+        terrain = Terrain(rows, columns, allowed, uncovered, weights)
+        top = full(n, arrays[0]), np.zeros(n_words(m), np.uint64), np.zeros(2, np.int64)
+        peak, bounds = Peak(*map(put, top)), put(np.full(m, 2**62))
+        run(peak, terrain, bounds)  # The next call depends on the bounds that this one leaves.
+        for step in range(4):
+            peak = run(peak, terrain, None if step else bounds)
+            yield from peak
+
+
+def prefix_cover(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    for k, m, n in (66, 7, 131), (3, 7, _LONG):
+        unknown = draw.lines(m, n, density=0.25)
+        factors = put(draw.lines(2, k, n, density=0.1)), put(draw.lines(2, k, m))
+        yield run(*factors, put(draw.lines(m, n) & ~unknown), put(unknown) if n == _LONG else None)
+
+
+def regress(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    for n, k, width in (37, 66, 131), (9, 9, 2_100), (2, 3, _VERY_LONG):
+        ones = draw.lines(n, width)
+        given = put(ones), put(ones ^ full(width, ones)), put(draw.lines(k, width, density=0.1))
+        yield run(*given, draw.weights(put, n, width).words, (21, 20))
+
+
+def refit(run: Run, put: Put) -> Iterator[Array]:
+    draw, n, m = _Draw(), 131, 70
+    unknown = draw.lines(m, n, density=0.125)
+    ones = draw.lines(m, n) & ~unknown
+    supports = np.bitwise_count(ones).sum(axis=1, dtype=np.int64)
+    factors = put(draw.lines(2, 3, n, density=0.25)), put(draw.lines(2, 3, m, density=0.125))
+    coins = put(draw.lines(2, n)), put(draw.lines(2, m))
+    for starts, worth in (None, (2, 3)), (put(draw.lines(2, 2, m, density=0.03)), (1, 256)):
+        target = Target(put(ones), put(unknown), put(supports), n, worth, 2)
+        run(*factors, put(np.array([2, 0])), starts, 2, *coins, target)
+        yield from factors

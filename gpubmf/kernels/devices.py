@@ -1,0 +1,156 @@
+"""Where arrays live: namespaces, moves between host and GPU, and free memory."""
+
+import functools
+import sys
+from collections.abc import Callable
+from typing import Any, TypeAlias, TypeVar, cast
+
+import array_api_compat
+import numpy as np
+
+from gpubmf.errors import CardFullError, DeviceError, TooLargeError
+from gpubmf.kernels import host
+
+Array: TypeAlias = Any
+"""An array of any array-API library. They share no type that a checker knows."""
+Line: TypeAlias = Array
+"""A set of indices, 64 to a uint64 word, with zeros past its width: ([n],)."""
+Lines: TypeAlias = Array
+"""Several lines of one width, (p, [n]), or a stack of such."""
+Extents: TypeAlias = Lines
+"""The rows of each of k factors, (k, [n])."""
+Intents: TypeAlias = Lines
+"""The columns of each of k factors, (k, [m])."""
+Cells: TypeAlias = Lines
+"""A set of cells, packed by column: (m, [n])."""
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+DEVICES = ("auto", "cpu", "cuda")
+_TOO_SMALL_TO_ASK = 1 << 24
+_DLPACK_CUDA = 2
+_namespaces: dict[type, Any] = {}
+
+
+def namespace(array: Array) -> Any:
+    """The array-API namespace of `array`."""
+    kind = type(array)
+    if kind not in _namespaces:
+        _namespaces[kind] = array_api_compat.array_namespace(array)
+    return _namespaces[kind]
+
+
+def on_gpu(array: Array) -> bool:
+    return array_api_compat.is_cupy_array(array)
+
+
+def to_host(array: Array) -> np.ndarray:
+    """`array` as a NumPy array, copied only if it lives elsewhere."""
+    if isinstance(array, np.ndarray):
+        return array
+    if on_gpu(array):
+        return array.get()
+    default = namespace(array).__array_namespace_info__().default_device()
+    return np.from_dlpack(array.to_device(default))
+
+
+def read_only(array: Array) -> Array:
+    """A view of `array` that cannot be written to, in a library that has such views."""
+    if isinstance(array, np.ndarray) and array.flags.writeable:
+        array = array.view()
+        array.flags.writeable = False
+    return array
+
+
+def together(array: Array, other: Array) -> bool:
+    """Whether two arrays are of one library and on one device."""
+    return type(array) is type(other) and array.device == other.device
+
+
+def beside(array: Array, anchor: Array) -> Array:
+    """`array` in the library and on the device of `anchor`."""
+    if together(array, anchor):
+        return array
+    return namespace(anchor).asarray(to_host(array), device=anchor.device)
+
+
+def adopt(array: Array) -> Array:
+    """A PyTorch or JAX array as a NumPy or CuPy view, through DLPack. Others pass unchanged."""
+    if array_api_compat.is_torch_array(array):
+        array = array.detach()
+    elif not array_api_compat.is_jax_array(array):
+        return array
+    library = _cupy() if array.__dlpack_device__()[0] == _DLPACK_CUDA else np
+    return library.from_dlpack(array)
+
+
+@functools.cache
+def gpu_problem() -> str | None:
+    """Why no GPU can be used, or None if one can."""
+    try:
+        import cupy
+    except ImportError as error:
+        if error.name == "cupy":
+            return "CuPy is not installed; install gpubmf with the extra cuda12 or cuda13"
+        return f"CuPy cannot be imported: {error.__cause__ or error}"
+    try:
+        if not cupy.cuda.is_available():
+            return "CuPy finds no CUDA driver or no card"
+        int(cupy.ones(2).sum())
+    except Exception as error:  # A missing toolkit library has no one exception type.
+        return f"CuPy cannot run a kernel: {error}"
+    return None
+
+
+def _cupy() -> Any:
+    if problem := gpu_problem():
+        raise DeviceError(f"no GPU can be used: {problem}")
+    import cupy
+
+    return cupy
+
+
+def gpu_anchor() -> Array:
+    """An empty array on the current card."""
+    return _cupy().empty(0)
+
+
+def free_memory(anchor: Array) -> int:
+    """The bytes that can still be allocated on the device of `anchor`."""
+    if not on_gpu(anchor):
+        return host.free_memory()
+    pool = _cupy().get_default_memory_pool()
+    with anchor.device:
+        free = anchor.device.mem_info[0] + pool.free_bytes()
+        return min(free, pool.get_limit() - pool.used_bytes()) if pool.get_limit() else free
+
+
+def require_memory(needed: int, job: str, anchor: Array = None) -> None:
+    """Refuse `job` at once if `needed` bytes are not free on the device of `anchor`."""
+    if needed > _TOO_SMALL_TO_ASK and needed > (free := free_memory(anchor)):
+        error, where = (
+            (CardFullError, "GPU memory") if on_gpu(anchor) else (TooLargeError, "memory")
+        )
+        raise error(f"{job} needs {_amount(needed)} of {where}, and {_amount(free)} are free")
+
+
+def _amount(size: int) -> str:
+    return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
+
+
+def minds_the_card(function: Function) -> Function:
+    """Let `function` raise our own error, and not CuPy's, when the card is full."""
+
+    @functools.wraps(function)
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return function(*args, **kwargs)
+        except MemoryError as error:
+            cupy = sys.modules.get("cupy")
+            if not (cupy and isinstance(error, cupy.cuda.memory.OutOfMemoryError)):
+                raise
+            cause = str(error)
+        # Out here the failed call has ended, and its arrays are free again.
+        raise CardFullError(f'the job does not fit on the GPU; pass device="cpu". {cause}')
+
+    return cast(Function, guarded)

@@ -1,0 +1,38 @@
+"""The one line between a primitive's definition and its tuned kernels."""
+
+import functools
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, cast
+
+import numpy as np
+
+from gpubmf.kernels import settings, watch
+from gpubmf.kernels.devices import Function, on_gpu
+
+
+def primitive(definition: Function) -> Function:
+    """Let the kernel of the same name, if there is one, stand in for an array-API definition.
+
+    The first argument is an array, or a tuple that starts with one. Its library picks the kernel.
+    """
+
+    @functools.cache
+    def kernel(backend: str) -> Callable[..., Any]:
+        with watch.off_the_clock():
+            launch = import_module(f"gpubmf.kernels.{backend}.launch")
+        return getattr(launch, definition.__name__, definition)
+
+    @functools.wraps(definition)
+    def dispatch(first: Any, *args: Any, **kwargs: Any) -> Any:
+        watch.pulse()
+        anchor = first[0] if isinstance(first, tuple) else first
+        if settings.current().kernels != "array-api":
+            if isinstance(anchor, np.ndarray):
+                return kernel("cpu")(first, *args, **kwargs)
+            if on_gpu(anchor):
+                with anchor.device:
+                    return kernel("cuda")(first, *args, **kwargs)
+        return definition(first, *args, **kwargs)
+
+    return cast(Function, dispatch)

@@ -1,0 +1,78 @@
+"""Finding equal lines, and laying them out once with weights."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpubmf.kernels.devices import Lines, beside, namespace, on_gpu, to_host
+from gpubmf.kernels.words import WORD, in_blocks, take
+
+_MIX = 0x9E3779B97F4A7C15
+
+
+class Groups(NamedTuple):
+    """Classes of equal lines, in order of first occurrence, as host arrays."""
+
+    first: np.ndarray
+    """The first line of each class."""
+    of: np.ndarray
+    """The class of each line."""
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.of, minlength=len(self.first))
+
+
+def fingerprints(lines: Lines) -> np.ndarray:
+    """A hash of each line, on the host."""
+    n, words = lines.shape
+    salt = np.arange(1, words + 1, dtype=np.uint64) * np.uint64(_MIX)
+    salt = beside(((salt ^ (salt >> 29)) * np.uint64(_MIX)) | np.uint64(1), lines)
+    prints = np.empty(n, dtype=np.uint64)
+
+    def mix(some: slice) -> None:
+        mixed = lines[some, :] ^ (lines[some, :] >> 31)
+        # CuPy's integer product is slow for one column, and overflows its grid on many lines.
+        prints[some] = to_host((mixed * salt).sum(axis=1) if on_gpu(lines) else mixed @ salt)
+
+    in_blocks(mix, n, words, lines)
+    return prints
+
+
+def equal_lines(lines: Lines, at_most: float = 1.0) -> Groups | None:
+    """Group the equal lines; None if more than the share `at_most` of them are distinct.
+
+    Hashes propose the groups and the words confirm them, so a collision only costs a merge.
+    """
+    n = lines.shape[0]
+    prints = fingerprints(lines)
+    ordered = np.sort(prints)
+    starts = np.flatnonzero(np.concatenate(([True], ordered[1:] != ordered[:-1]))[:n])
+    if len(starts) > at_most * n:
+        return None
+    order, leader = np.argsort(prints), np.arange(n)
+    if n:
+        leader[order] = np.repeat(np.minimum.reduceat(order, starts), np.diff(starts, append=n))
+    xp = namespace(lines)
+
+    def confirm(some: slice) -> None:
+        differs = to_host(xp.any(lines[some, :] != take(lines, leader[some]), axis=1))
+        leader[some][differs] = some.start + np.flatnonzero(differs)
+
+    in_blocks(confirm, n, lines.shape[1], lines)
+    leads = leader == np.arange(n)
+    return Groups(np.flatnonzero(leads), (np.cumsum(leads) - 1)[leader])
+
+
+def weighted_layout(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Lay classes out along a packed axis so that the 64 indices of a word weigh the same.
+
+    A class appears once for each binary digit of its size: five equal rows become one of weight 1
+    and one of weight 4. Returns the class at each index, -1 for filling, and each word's weight.
+    """
+    slots, weights = [], []
+    for digit in range(int(sizes.max()).bit_length()):
+        classes = np.flatnonzero(sizes >> digit & 1)
+        slots += [classes, np.full(-len(classes) % WORD, -1)]
+        weights += [1 << digit] * -(-len(classes) // WORD)
+    return np.concatenate(slots), np.array(weights, dtype=np.int64)

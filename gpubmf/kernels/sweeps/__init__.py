@@ -1,0 +1,1 @@
+"""Steps that are sequential by nature. They are written once, and compiled for the host."""

@@ -1,0 +1,73 @@
+"""One thread pool that runs short slices of a serial kernel."""
+
+import contextlib
+import contextvars
+import functools
+import os
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+from gpubmf.kernels import host, settings, watch
+
+_WORTH_A_THREAD_NS = 150_000
+_SLICE_NS = 20_000_000
+_WAIT_SECONDS = 0.1
+
+Result = TypeVar("Result")
+
+
+@functools.cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(host.cores(), thread_name_prefix="gpubmf")
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def spread(work: Callable[[int, int], object], total: int, nanoseconds: float) -> None:
+    """Call ``work(start, stop)`` on slices that cover ``range(total)``.
+
+    `nanoseconds` is a rough cost of the whole. Small jobs are one call. In large ones the calling
+    thread takes slices too, so it sees Ctrl-C between two of them and never waits for a busy pool.
+    """
+    if nanoseconds < 2 * _WORTH_A_THREAD_NS or total < 2:
+        work(0, total)
+        return
+    threads = min(settings.current().threads or host.cores(), int(nanoseconds / _WORTH_A_THREAD_NS))
+    balanced = min(4 * threads, nanoseconds / _WORTH_A_THREAD_NS) if threads > 1 else 1
+    pieces = min(total, int(max(balanced, nanoseconds / _SLICE_NS)))
+    todo = list(range(pieces - 1, -1, -1))
+
+    def drain() -> None:
+        while True:
+            try:
+                piece = todo.pop()
+            except IndexError:
+                return
+            watch.pulse()
+            work(total * piece // pieces, total * (piece + 1) // pieces)
+
+    helpers = [
+        _pool().submit(contextvars.copy_context().run, drain)
+        for _ in range(min(threads, pieces) - 1)
+    ]
+    try:
+        drain()
+    finally:
+        todo.clear()
+        for helper in helpers:
+            if not helper.cancel():
+                result_of(helper)
+
+
+def result_of(future: Future[Result]) -> Result:
+    """Wait for a future, of a thread or of Dask, in short spells.
+
+    On Windows, Ctrl-C is not seen until a wait has ended.
+    """
+    while not future.done():
+        with contextlib.suppress(TimeoutError):
+            future.exception(_WAIT_SECONDS)
+    return future.result()

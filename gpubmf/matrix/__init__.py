@@ -1,0 +1,1 @@
+"""`BitMatrix`, its labels, and the door for the arrays of users."""

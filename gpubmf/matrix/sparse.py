@@ -1,0 +1,67 @@
+"""Packing the stored entries of a sparse matrix, a block at a time."""
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from gpubmf.errors import InputError
+from gpubmf.kernels.words import blocks
+from gpubmf.matrix.bitmatrix import BitMatrix, empty_rows, set_cells
+from gpubmf.matrix.values import Locate, classify, in_place, refuse_value, require_two_axes
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray
+
+Entries: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""The rows, the columns and the values of some stored entries."""
+
+_BLOCK = 1 << 20
+
+
+def from_sparse(data: "sparray", threshold: float | None, locate: Locate = in_place) -> BitMatrix:
+    """Pack a SciPy matrix of any format."""
+    shape = require_two_axes(data.shape)
+    if threshold is not None and threshold < 0:
+        raise InputError("a negative threshold would turn a sparse matrix's zeros into ones")
+    return from_entries(shape, _stored(data, add_up=threshold is not None), threshold, locate)
+
+
+def from_entries(
+    shape: tuple[int, int], entries: Iterable[Entries], threshold: float | None, locate: Locate
+) -> BitMatrix:
+    """The matrix that has these entries, and zeros elsewhere."""
+    rows, hidden = empty_rows(shape), None
+    for i, j, values in entries:
+        ones, unknown, invalid = classify(values, threshold)
+        if invalid is not None:
+            first = invalid.argmax()
+            refuse_value(values[first], *locate(i[first], j[first]))
+        set_cells(rows, i[ones], j[ones])
+        if unknown is not None:
+            hidden = empty_rows(shape) if hidden is None else hidden
+            set_cells(hidden, i[unknown], j[unknown])
+    if hidden is None:
+        return BitMatrix(shape, rows=rows)
+    rows &= ~hidden
+    return BitMatrix(shape, rows=rows, missing=BitMatrix(shape, rows=hidden))
+
+
+def _stored(data: "sparray", *, add_up: bool) -> Iterator[Entries]:
+    """The entries in blocks. With `add_up`, those at one coordinate come as their sum."""
+    if add_up and not getattr(data, "has_canonical_format", True):
+        # Integers could wrap. Floats keep their precision, in which the threshold is taken.
+        data = data.astype(np.float64 if data.dtype.kind in "biu" else data.dtype, copy=True)
+        data.sum_duplicates()
+    if data.format in ("csr", "csc"):
+        for some in blocks(int(data.indptr[-1]), budget=_BLOCK):
+            first, last = np.searchsorted(data.indptr, [some.start, some.stop - 1], "right") - 1
+            edges = np.clip(data.indptr[first : last + 2], some.start, some.stop)
+            lines = np.repeat(np.arange(first, last + 1), np.diff(edges))
+            across = data.indices[some]
+            i, j = (lines, across) if data.format == "csr" else (across, lines)
+            yield i, j, data.data[some]
+    else:
+        entries = data.tocoo()
+        for some in blocks(entries.nnz, budget=_BLOCK):
+            yield entries.row[some], entries.col[some], entries.data[some]

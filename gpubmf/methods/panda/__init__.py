@@ -1,0 +1,113 @@
+"""PaNDa and PaNDa+: one procedure, with switches."""
+
+import functools
+from collections.abc import Iterator
+from fractions import Fraction
+
+from gpubmf import checks
+from gpubmf.engine.context import Context
+from gpubmf.engine.method import Cost, Method, Step
+from gpubmf.errors import InputError
+from gpubmf.methods.panda.costs import SizeCost, TypedXorCost
+from gpubmf.methods.panda.pattern import Miner, Rules
+
+PRESETS = ("published", "paper2018")
+ORDERS = ("frequency", "pairs", "correlation")
+COSTS = ("weighted", "error", "typed_xor")
+
+
+def panda(context: Context, *, preset: str = "published", rho: float = 1) -> Iterator[Step]:
+    """Find dense patterns of X (n, m) that lower the error by more than they cost to describe.
+
+    Each is an all-ones core, extended by rows and columns with noise. It may cover zeros.
+
+    Parameters
+    ----------
+    preset : {"published", "paper2018"}
+        The method as its authors published it, or the variant that gives the 2018 paper's tables.
+    rho : float
+        The cost of a row or a column of a factor, in wrong cells.
+
+    References
+    ----------
+    Lucchese, Orlando and Perego, "Mining top-K patterns from binary datasets in presence of
+    noise", SIAM SDM 2010.
+
+    Examples
+    --------
+    >>> import gpubmf
+    >>> X = [[0, 1, 1, 0, 0], [1, 1, 1, 0, 0], [0, 1, 1, 1, 0], [0, 1, 1, 1, 1], [0, 0, 0, 1, 1]]
+    >>> gpubmf.assess(X, gpubmf.factorize(X, "panda")).errors.tolist()
+    [14, 6, 2]
+    """
+    published = checks.one_of("preset", preset, PRESETS) == "published"
+    rules = Rules(published=published, adds_rows=published, must_pay=published)
+    return _patterns(Miner(context, rules, SizeCost(_rho(rho))))
+
+
+def panda_plus(
+    context: Context,
+    *,
+    preset: str = "published",
+    row_tolerance: float = 0.1,
+    column_tolerance: float = 0.1,
+    order: str = "frequency",
+    cost: str = "weighted",
+    rho: float = 1,
+) -> Iterator[Step]:
+    """PaNDa on X (n, m) with limits on the noise in each row and column of a pattern.
+
+    Parameters
+    ----------
+    preset : {"published", "paper2018"}
+        As for PaNDa.
+    row_tolerance, column_tolerance : float
+        The largest share of zeros in a row, and in a column, of a pattern.
+    order : {"frequency", "pairs", "correlation"}
+        How columns are tried: by their uncovered ones, by the pairs of such ones that they are
+        in, or by those within the core so far.
+    cost : {"weighted", "error", "typed_xor"}
+        What is minimised: the error plus `rho` times the rows and columns of the factors, the
+        error alone, or the length of the MDL code.
+    rho : float
+
+    References
+    ----------
+    Lucchese, Orlando and Perego, "A unifying framework for mining approximate top-k binary
+    patterns", IEEE TKDE 26(12), 2014.
+
+    Examples
+    --------
+    >>> import gpubmf
+    >>> X = [[0, 1, 0, 1], [0, 1, 1, 1], [1, 0, 1, 1], [1, 1, 1, 1], [1, 1, 1, 0], [0, 0, 0, 1]]
+    >>> gpubmf.factorize(X, "panda+", k=1, cost="error", row_tolerance=0.25).k
+    1
+    """
+    rules = Rules(
+        published=checks.one_of("preset", preset, PRESETS) == "published",
+        row_tolerance=_simple(checks.share("row_tolerance", row_tolerance)),
+        column_tolerance=_simple(checks.share("column_tolerance", column_tolerance)),
+        order=checks.one_of("order", order, ORDERS),
+    )
+    if checks.one_of("cost", cost, COSTS) == "typed_xor":
+        return _patterns(Miner(context, rules, TypedXorCost(context)))
+    return _patterns(Miner(context, rules, SizeCost(_rho(rho) * (cost == "weighted"))))
+
+
+_simple = functools.partial(Fraction.limit_denominator, max_denominator=checks.MAX_WEIGHT)
+
+
+def _rho(rho: float) -> Fraction:
+    if not 0 <= checks.exact("rho", rho) <= checks.MAX_WEIGHT:
+        raise InputError(f"rho must be from 0 to {checks.MAX_WEIGHT}, not {rho!r}")
+    return _simple(checks.exact("rho", rho))
+
+
+def _patterns(miner: Miner) -> Iterator[Step]:
+    while step := miner.next_pattern():
+        yield step
+
+
+_COST = Cost(each=60, calls=60)
+PANDA = Method(panda, "PaNDa", exact=False, covers_zeros=True, copies=2, cost=_COST)
+PANDA_PLUS = Method(panda_plus, "PaNDa+", exact=False, covers_zeros=True, copies=3, cost=_COST)

@@ -1,1 +1,0 @@
-"""Writing files and tables. Users' text stays text in each of them."""

@@ -1,0 +1,1 @@
+"""Our own optimizers: local search, exact search and the Boolean rank."""
