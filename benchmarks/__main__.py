@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import batch, gaps, limits, peers, search
+from benchmarks import batch, gaps, limits, peers, rank, search
 from benchmarks.harness import Shared
 
 SUITES = {
@@ -10,7 +10,7 @@ SUITES = {
     "batch": batch.run,
     "limits": limits.run,
     "search": search.default_effort,
-    "rank": search.rank,
+    "rank": rank.run,
     "search-long": search.ten_seconds,
     "gaps": gaps.run,
 }

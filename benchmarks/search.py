@@ -1,4 +1,4 @@
-"""The quality of search and of the rank bounds. Plain NumPy checks every result."""
+"""The quality of search. Plain NumPy checks every result."""
 
 import math
 from fractions import Fraction
@@ -7,9 +7,6 @@ import numpy as np
 
 import gpubmf
 from benchmarks.harness import at_least, at_most, check, figure, once, wrong_cells
-
-RANKS = "dblp domino emea firewall1 healthcare paleo zoo apj customer dna advertisement"
-RANK_LIMITS = {"americas_small": 178, "americas_large": 398, "mushroom": 96, "chess": 59}
 
 
 def cell(X, key, **options):
@@ -95,18 +92,3 @@ def ten_seconds(shared):
         counts = [sum(np.sign(margins) == sign) for sign in (1, 0, -1)]
         rows.append(["all", "{} beaten, {} matched, {} missed".format(*counts)])
         yield gpubmf.Table(f"Search with 10 s a cell ({title})", ["data", "k or coverage"], rows)
-
-
-def rank(shared):
-    rows = []
-    for name in *RANKS.split(), *RANK_LIMITS:
-        X = shared.matrix(name).to_array()
-        seconds, bounds = once(gpubmf.boolean_rank, X)
-        i, j = bounds.witness.T
-        crossed = X[np.ix_(i, j)]
-        check(np.array_equal(crossed & crossed.T, np.eye(len(i))), f"fooling set of {name}")
-        check(not wrong_cells(X, bounds.factorization), f"factorization of {name}")
-        target = at_most(bounds.upper, RANK_LIMITS.get(name, bounds.lower))
-        rows.append([name, len(i), bounds.lower, bounds.upper, figure(seconds), target])
-    header = ["data", "fooling set", "lower", "upper", "s", "target for upper"]
-    yield gpubmf.Table("Boolean rank", header, rows)
