@@ -5,10 +5,19 @@ import sys
 
 import typer
 
-from gpubmf.cli import commands
-from gpubmf.cli.doctor import doctor
+from gpubmf.cli import assess, compare, describe, doctor, factorize, rank, reproduce
 from gpubmf.cli.terminal import fail
 from gpubmf.errors import GpubmfError
+
+COMMANDS = (
+    compare.compare,
+    factorize.factorize,
+    assess.assess,
+    rank.rank,
+    describe.describe,
+    reproduce.reproduce,
+    doctor.doctor,
+)
 
 app = typer.Typer(
     help="Boolean matrix factorization, and the assessment of its quality.",
@@ -16,7 +25,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in *commands.ALL, doctor:
+for command in COMMANDS:
     app.command()(command)
 
 

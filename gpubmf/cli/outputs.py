@@ -1,11 +1,13 @@
 """The files that a command writes: checked before the work, and kept whole after Ctrl-C."""
 
+import importlib
 import itertools
 import re
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from gpubmf import checks
 from gpubmf.errors import InputError
@@ -112,3 +114,8 @@ def place_for(path: Path, interrupted: bool) -> Path:
     kept = f"{path} is unchanged, and " if place != path else ""
     print(printable(f"interrupted: {kept}the partial result goes to {place}"), file=sys.stderr)
     return place
+
+
+def report_module(path: Path | None) -> Any:
+    """The report module if a page is wanted, imported before the work in case it is missing."""
+    return path and importlib.import_module("gpubmf.report")

@@ -12,7 +12,12 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from gpubmf.factors.factorization import Factorization
 from gpubmf.io.tables import Table, printable, shown
+from gpubmf.matrix.bitmatrix import BitMatrix
+
+INTERRUPTED = 130
+"""The exit status after Ctrl-C."""
 
 _WITH_VALUES = "format", "threshold", "fields", "split", "drop", "variable", "delimiter", "encoding"
 _FLAGS = {
@@ -59,6 +64,11 @@ def say(text: str) -> None:
     Console(soft_wrap=True).print(Text(printable(text)))
 
 
+def headline(name: object, X: BitMatrix) -> None:
+    """Print the name of a matrix, with its shape and its number of ones."""
+    say(f"{name}: {repr(X).removeprefix('<BitMatrix ')[:-1]}")
+
+
 def show(table: Table) -> None:
     """Print a table. On a terminal too narrow for it, a last column of text goes below each row."""
     console = Console(soft_wrap=True)
@@ -71,6 +81,11 @@ def show(table: Table) -> None:
             lines[at] = "\n    ".join((lines[at], *below))
     console.print(Text(title, "italic"), Text(lines[0], "bold"), sep="\n")
     print(*lines[1:], "", sep="\n")
+
+
+def listed(f: Factorization) -> list[dict[str, object]]:
+    """The factors as they stand in JSON."""
+    return [factor._asdict() for factor in f.factors]
 
 
 def emit(result: Any) -> None:

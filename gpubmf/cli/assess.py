@@ -1,0 +1,66 @@
+"""The command that scores factorizations from any tool."""
+
+import contextlib
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Exit, Option
+
+from gpubmf import checks
+from gpubmf.cli import arguments as flags
+from gpubmf.cli.arguments import command
+from gpubmf.cli.scoring import score_files
+from gpubmf.cli.terminal import emit, fail, headline, progress_bar, show
+from gpubmf.errors import InputError
+from gpubmf.factors.loading import FactorFiles, find_factors
+from gpubmf.io.tables import Table
+
+
+@command
+def assess(
+    context: Context,
+    file: flags.File,
+    factors: Annotated[
+        list[Path] | None,
+        Argument(help="Saved results, .npz or .mat with A and B, files named A and B, or folders."),
+    ] = None,
+    *,
+    a: Annotated[list[Path] | None, Option("-A", help="A file that holds A. Repeatable.")] = None,
+    b: Annotated[list[Path] | None, Option("-B", help="The file with the matching B.")] = None,
+    factor_format: Annotated[str | None, Option(help="The format of the A and B files.")] = None,
+    reorder: Annotated[bool, Option("--reorder", help="Put factors in greedy order.")] = False,
+    w: Annotated[float, Option("--w", "-w", help="Rank by q at this weight of q_dbp.")] = 0.5,
+    device: flags.Device = "auto",
+    json: flags.Json = False,
+    read: flags.Reader,
+) -> None:
+    """Score factorizations of a matrix, from any tool, and rank them by q.
+
+    One that cannot be read or does not fit is reported after the others, with the exit status 1.
+    """
+    checks.share("w", w)
+    if len(a or ()) != len(b or ()) or not (a or factors):
+        raise InputError("name the factorizations: files or folders, or each -A with its -B")
+    sources = [*(find_factors(factors) if factors else ()), *map(FactorFiles, a or (), b or ())]
+    X = read(file)
+    if context.params["n_columns"] is not None:  # Factor files may name just some of these ids.
+        X = X.replace(column_labels=tuple(range(X.shape[1])))
+    with progress_bar("Assessing") as update:
+        scored, scores, failures = score_files(
+            X, sources, format=factor_format, reorder=reorder, device=device, progress=update
+        )
+    names = ("k", "errors", "coverage", "q_dbp", "q_afp")
+    columns = [getattr(scores, name).tolist() for name in names]
+    rows = sorted(zip(scored, *columns, scores.q(w).tolist(), strict=True), key=lambda r: -r[-1])
+    if json:
+        ranking = [dict(zip(("factors", *names, "q"), row, strict=True)) for row in rows]
+        failed = [{"factors": name, "error": message} for name, message in failures.items()]
+        emit({"shape": X.shape, "M": scores.M, "w": w, "ranking": ranking, "failed": failed})
+    elif rows:
+        headline(file.name, X)
+        show(Table(f"Ranking, with M = {scores.M:,}", ["factors", *names, f"q({w:g})"], rows))
+    for message in failures.values():
+        with contextlib.suppress(SystemExit):
+            fail(message)
+    if failures:
+        raise Exit(1)
