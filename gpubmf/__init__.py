@@ -27,6 +27,7 @@ from gpubmf.quality.batch import Assessments, assess_many
 from gpubmf.quality.description import describe
 from gpubmf.quality.discovery import Interpretation, enlarge, interpret, reorder, residuals
 from gpubmf.quality.mdl import mdl_curve
+from gpubmf.quality.recovery import Recovery, recovery
 from gpubmf.quality.slides import slides_measure
 from gpubmf.search.rank import BooleanRank, boolean_rank
 from gpubmf.selection import choose_k, held_out
@@ -50,6 +51,7 @@ __all__ = [
     "Interpretation",
     "Interrupted",
     "Objective",
+    "Recovery",
     "Run",
     "Table",
     "TooLargeError",
@@ -71,6 +73,7 @@ __all__ = [
     "one_hot",
     "options",
     "read",
+    "recovery",
     "reorder",
     "residuals",
     "slides_measure",
