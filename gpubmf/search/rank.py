@@ -8,8 +8,9 @@ from gpubmf import checks
 from gpubmf.engine.budget import Budget
 from gpubmf.engine.driver import in_greedy_order, run
 from gpubmf.engine.interruption import keeping
-from gpubmf.engine.method import Goal, deadline_after
+from gpubmf.engine.method import MOSTLY_ON_THE_HOST, Goal, deadline_after
 from gpubmf.factors.factorization import Factorization
+from gpubmf.kernels.placement import place
 from gpubmf.matrix.convert import MatrixLike, as_matrix
 from gpubmf.methods import naivecol
 from gpubmf.search.exact.cover import ExactCover
@@ -97,7 +98,8 @@ def boolean_rank(
     (<BooleanRank 2, lower bound by fooling set>, [[0, 0], [2, 2]])
     """
     given = as_matrix(X, threshold=threshold, missing=missing)
-    data = given.to_device(device)
+    job = given.job(passes=0, calls=MOSTLY_ON_THE_HOST.calls, copies=3)
+    data = given.beside(place(given.words, device, job))
     rng = np.random.default_rng(checks.whole("seed", seed))
     goal = Goal(deadline=deadline_after(time_limit))
     budget = Budget.of(effort, goal.seconds_left, 4)
