@@ -43,6 +43,15 @@ HELPER i64 weight(const i64* weights, i64 index) { return weights ? weights[inde
 // A word with its lowest `count` bits set.
 HELPER word first_bits(i64 count) { return count >= 64 ? ~0ull : (1ull << larger(count, 0)) - 1; }
 
+// The draws of draws.py.
+HELPER word draw(word key, i64 number) {
+    word state = key + (word)(number + 1) * 0x9E3779B97F4A7C15ull;
+    state = (state ^ state >> 30) * 0xBF58476D1CE4E5B9ull;
+    state = (state ^ state >> 27) * 0x94D049BB133111EBull;
+    return state ^ state >> 31;
+}
+HELPER i64 below(word drawn, i64 bound) { return (i64)(drawn >> 32) * bound >> 32; }
+
 HELPER void add_to(i64* total, i64 amount) {
     if (amount) atomicAdd((word*)total, (word)amount);
 }
