@@ -1,25 +1,35 @@
-"""What a fit minimised, and under which limits."""
+"""What a fit minimises, and under which limits."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, fields, replace
+from fractions import Fraction
+from typing import Any, NamedTuple
 
 from gpubmf import checks
+from gpubmf.errors import InputError
 
-_WEIGHTS = {"w_plus": "w_plus", "w_minus": "w_minus"}
-_OPTIONS = {
-    "asso": _WEIGHTS,
-    "grecond+": {"w": "w_minus"},
-    "search": _WEIGHTS | {"overcover": "overcover", "min_rows": "min_rows"},
-}
-"""For each method that has weights or limits, the field that each of those options sets."""
+_SIZE_WEIGHTS = ("w_factor", "w_row", "w_column")
+_CAPS = ("max_rows", "max_columns", "max_factors_per_row", "max_factors_per_column")
 
 
-@dataclass(frozen=True)
+class Prices(NamedTuple):
+    """The five weights as whole numbers in the same proportions."""
+
+    missed_one: int
+    covered_zero: int
+    factor: int
+    row: int
+    column: int
+
+
+@dataclass(frozen=True, repr=False)
 class Objective:
     """The weights and limits of a fit. Whatever later refits or reorders its factors keeps them.
 
-    Each field is the option of "search" that has its name, and is saved with the result.
+    The total cost is ``w_plus * uncovered ones + w_minus * covered zeros`` plus the *size*,
+    ``w_factor * k + w_row * ones of A + w_column * ones of B``. Each field is the option of
+    "search" that has its name, and is saved with the result.
 
     Attributes
     ----------
@@ -27,25 +37,43 @@ class Objective:
         The cost of a one that is not covered, and of a zero that is.
     overcover : bool
         False forbids covering a zero.
-    min_rows : int
-        The least number of rows that a factor may have.
+    w_factor, w_row, w_column : float
+        The cost of a factor, of each row in it, and of each column in it.
+    min_rows, max_rows, min_columns, max_columns : int or None
+        How many rows and columns a factor may have.
+    max_factors_per_row, max_factors_per_column : int or None
+        In how many factors a row, and a column, may be.
 
     Examples
     --------
     >>> import gpubmf
     >>> gpubmf.factorize([[1, 1], [1, 0]], "grecond+", w=3).objective
-    Objective(w_plus=1, w_minus=3, overcover=True, min_rows=1)
+    Objective(w_minus=3)
     """
 
     w_plus: float = 1
     w_minus: float = 1
     overcover: bool = True
     min_rows: int = 1
+    max_rows: int | None = None
+    min_columns: int = 1
+    max_columns: int | None = None
+    max_factors_per_row: int | None = None
+    max_factors_per_column: int | None = None
+    w_factor: float = 0
+    w_row: float = 0
+    w_column: float = 0
 
     def __post_init__(self) -> None:
-        _ = self.worth  # It checks the weights.
-        checks.flag("overcover", self.overcover)
-        checks.whole("min_rows", self.min_rows, least=1)
+        _ = self.prices  # It checks the weights.
+        object.__setattr__(self, "overcover", checks.flag("overcover", self.overcover))
+        for name in "min_rows", "min_columns", *_CAPS:
+            if name not in _CAPS or getattr(self, name) is not None:
+                object.__setattr__(self, name, checks.whole(name, getattr(self, name), least=1))
+        for lines in "rows", "columns":
+            least, most = getattr(self, f"min_{lines}"), getattr(self, f"max_{lines}")
+            if most is not None and least > most:
+                raise InputError(f"min_{lines}={least} is above max_{lines}={most}")
 
     @classmethod
     def of(cls, method: str | None, options: Mapping[str, Any]) -> "Objective":
@@ -69,6 +97,71 @@ class Objective:
         reward, penalty = self.worth
         return penalty / reward
 
+    @property
+    def prices(self) -> Prices:
+        """The weights as whole numbers, rounded only if one would be above a million."""
+        sizes = [_not_negative(name, getattr(self, name)) for name in _SIZE_WEIGHTS]
+        reward, penalty = self.worth
+        if not any(sizes):
+            return Prices(reward, penalty, 0, 0, 0)
+        weights = [checks.exact(name, getattr(self, name)) for name in ("w_plus", "w_minus")]
+        return Prices(*_in_proportion(weights + sizes))
+
+    @property
+    def has_size(self) -> bool:
+        """Whether the size of the factors costs anything."""
+        return any(getattr(self, name) for name in _SIZE_WEIGHTS)
+
+    @property
+    def limits(self) -> dict[str, int]:
+        """The limits that are set, by name."""
+        names = "min_rows", "min_columns", *_CAPS
+        return {name: value for name, value in self._changed().items() if name in names}
+
+    def turned(self) -> "Objective":
+        """The same objective for the transposed matrix."""
+        return replace(
+            self,
+            min_rows=self.min_columns,
+            max_rows=self.max_columns,
+            min_columns=self.min_rows,
+            max_columns=self.max_rows,
+            max_factors_per_row=self.max_factors_per_column,
+            max_factors_per_column=self.max_factors_per_row,
+            w_row=self.w_column,
+            w_column=self.w_row,
+        )
+
+    def _changed(self) -> dict[str, Any]:
+        values = {field: getattr(self, field.name) for field in fields(self)}
+        return {field.name: value for field, value in values.items() if value != field.default}
+
+    def __repr__(self) -> str:
+        shown = ", ".join(f"{name}={value!r}" for name, value in self._changed().items())
+        return f"Objective({shown})"
+
+
+def _not_negative(name: str, value: object) -> Fraction:
+    weight = checks.exact(name, value)
+    if weight < 0:
+        raise InputError(f"{name} must be 0 or more, not {value!r}")
+    return weight
+
+
+def _in_proportion(weights: list[Fraction]) -> list[int]:
+    denominator = math.lcm(*(weight.denominator for weight in weights))
+    whole = [int(weight * denominator) for weight in weights]
+    whole = [number // math.gcd(*whole) for number in whole]
+    scale = min(Fraction(1), Fraction(checks.MAX_WEIGHT, max(whole)))
+    return [max(1, round(number * scale)) if number else 0 for number in whole]
+
 
 PLAIN = Objective()
 """Every wrong cell costs the same, and there are no limits."""
+
+_OPTIONS = {
+    "asso": {"w_plus": "w_plus", "w_minus": "w_minus"},
+    "grecond+": {"w": "w_minus"},
+    "search": {field.name: field.name for field in fields(Objective)},
+}
+"""For each method that has weights or limits, the field that each of those options sets."""

@@ -120,7 +120,7 @@ class Chains:
         emptied[np.arange(b), victims] = True
         trial = copy(self.extents), keep(beside(~emptied, self.intents), self.intents)
         reward, penalty = self.problem.target.worth
-        caution = _CAUTION[rng.integers(len(_CAUTION))] if self.problem.overcover else 1
+        caution = _CAUTION[rng.integers(len(_CAUTION))] if self.problem.objective.overcover else 1
         target = self.problem.target._replace(worth=(reward, caution * penalty))
         for slots, starts in zip(victims, self._starts(victims), strict=True):
             self._refit(trial, slots, target, starts, passes=2)

@@ -13,6 +13,7 @@ from gpubmf.engine.context import Context
 from gpubmf.engine.method import MOSTLY_ON_THE_HOST, Goal, Method, Solution
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import as_factorization
+from gpubmf.factors.objective import Objective
 from gpubmf.kernels.devices import to_host
 from gpubmf.kernels.primitives import count
 from gpubmf.search.modes import Search
@@ -75,22 +76,19 @@ def search(
     budget = Budget.of(
         effort, goal.seconds_left, max(1, context.n * context.m / _ORDINARY_CELLS) ** 0.3
     )
-    ratio = checks.positive("w_plus", w_plus) / checks.positive("w_minus", w_minus)
-    worth = checks.weight_ratio("w_plus / w_minus", ratio)
-    least_rows = checks.whole("min_rows", min_rows, least=1)
+    objective = Objective(w_plus, w_minus, overcover, min_rows)
     # A refit is fastest with the long side packed.
-    flip = context.m > context.n and least_rows == 1
+    flip = context.m > context.n and objective.min_rows == 1
     data = context.matrix.T if flip else context.matrix
-    problem = Problem(data, worth, checks.flag("overcover", overcover), least_rows)
+    is_endless = effort is None and goal.deadline < math.inf
+    problem = Problem(data, objective, goal, math.inf if is_endless else float(effort or 1))
     if not problem.ones or goal.k == 0:
         return
 
     def turned(solution: Solution) -> Solution:
         return Solution(solution.intents, solution.extents, solution.error) if flip else solution
 
-    run = Search(
-        problem, goal, budget, float(effort or (1 if goal.deadline == math.inf else math.inf)), rng
-    )
+    run = Search(problem, budget, rng)
     given = []
     if start is not None:
         factors = as_factorization(start, context.matrix)
@@ -107,11 +105,13 @@ def search(
 
 
 def _check_start(problem: Problem, start: Solution) -> None:
-    if not problem.overcover and problem.covers_zeros(start):
+    if not problem.objective.overcover and problem.covers_zeros(start):
         raise InputError("start covers zeros, which overcover=False forbids")
     sizes = to_host(count(start.extents))
-    if ((sizes > 0) & (sizes < problem.least_rows)).any():
-        raise InputError(f"start has a factor of fewer than min_rows={problem.least_rows} rows")
+    if ((sizes > 0) & (sizes < problem.objective.min_rows)).any():
+        raise InputError(
+            f"start has a factor of fewer than min_rows={problem.objective.min_rows} rows"
+        )
 
 
 SEARCH = Method(

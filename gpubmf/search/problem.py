@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from gpubmf.engine.method import Solution
+from gpubmf.engine.method import Goal, Solution
 from gpubmf.factors.cover import greedy_order
+from gpubmf.factors.objective import Objective
 from gpubmf.kernels.devices import Array, Extents, Intents, namespace, to_host
 from gpubmf.kernels.primitives import count, prefix_cover
 from gpubmf.kernels.refit import Target
@@ -15,13 +16,15 @@ Found = tuple[int, Solution]
 
 
 class Problem:
-    """A matrix, the weights of the two kinds of error, and the limits on a factor."""
+    """A matrix, what is asked of its factors, and how hard to try."""
 
-    def __init__(
-        self, data: BitMatrix, worth: tuple[int, int], overcover: bool, least_rows: int
-    ) -> None:
-        self.data, self.overcover, self.least_rows = data, overcover, least_rows
-        if not overcover:
+    def __init__(self, data: BitMatrix, objective: Objective, goal: Goal, effort: float) -> None:
+        self.data, self.objective, self.goal, self.effort = data, objective, goal, effort
+        self.is_exact = goal.k is None and not goal.max_error
+        self.is_plain = not (objective.has_size or objective.limits)
+        """Whether only errors count, and any rectangle is allowed."""
+        worth, least_rows = objective.worth, objective.min_rows
+        if not objective.overcover:
             worth = 1, 1 << max(data.shape).bit_length()  # More than any line can gain.
         supports = count(data.columns)
         unknown = data.missing and data.missing.columns
@@ -38,6 +41,10 @@ class Problem:
         self.likely_columns = (
             len(supports) if unknown is not None else (2 * supports > typical).sum()
         )
+
+    def turned(self) -> "Problem":
+        """The same problem on the transposed matrix."""
+        return Problem(self.data.T, self.objective.turned(), self.goal, self.effort)
 
     def curves(self, extents: Extents, intents: Intents) -> tuple[np.ndarray, np.ndarray]:
         """The cost and the error of each prefix of stacked factorizations, (b, k + 1) each."""
