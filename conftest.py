@@ -16,3 +16,8 @@ def pytest_addoption(parser):
     parser.addoption(
         "--require-gpu", action="store_true", help="fail, not skip, the tests that need a GPU"
     )
+    parser.addoption(
+        "--update-docs",
+        action="store_true",
+        help="write what the manual's snippets print into its pages, where they show other output",
+    )
