@@ -66,7 +66,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
         with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
             dispatcher.enable_caching()
-        dispatcher.compile(tuple(types.int64 if h is int else get_args(h)[1] for h in hints))
+        dispatcher.compile(tuple(map(_numba_type, hints)))
         dispatcher.disable_compile()
         if dispatcher.stats.cache_misses and dispatcher.stats.cache_path:
             _remove_outdated(Path(dispatcher.stats.cache_path), source)
@@ -77,6 +77,16 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return compiled()(*args)
 
     return call
+
+
+def _numba_type(hint: type) -> types.Type:
+    """The type of an argument: an int, one of the arrays above, or a named tuple of those."""
+    if hint is int:
+        return types.int64
+    if hasattr(hint, "_fields"):
+        fields = [_numba_type(field) for field in inspect.get_annotations(hint).values()]
+        return types.BaseTuple.from_types(fields, hint)
+    return get_args(hint)[1]
 
 
 def _remove_outdated(cache: Path, source: Path) -> None:
