@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import gpubmf
+from gpubmf.kernels import placement
 from gpubmf.kernels.devices import beside, gpu_problem
 
 hypothesis.settings.register_profile(
@@ -46,6 +47,20 @@ def cupy(request):
     return cupy
 
 
+@pytest.fixture
+def counted(cupy):
+    """Makes a call twice, and gives the launches and transfers of the second."""
+    hostcupy = pytest.importorskip("hostcupy", reason="only the stand-in counts launches")
+
+    def count(function, *arguments, **options):
+        function(*arguments, **options)  # The first call checks the kernels.
+        with hostcupy.counting() as counts:
+            function(*arguments, **options)
+        return counts
+
+    return count
+
+
 @dataclass
 class Backend:
     name: str
@@ -78,12 +93,15 @@ def needs():
 
 
 @pytest.fixture(params=["cpu", "numpy", "strict", "cupy", "cuda"])
-def backend(request):
+def backend(request, monkeypatch):
     """Each backend in turn.
 
     "cpu" is the Numba kernels; "numpy", "strict" and "cupy" are the array-API definitions; "cuda"
     is the CUDA kernels. The last two need a card, or the stand-in in tests/hostcupy.
+
+    Jobs stay where their input is. Otherwise "auto" would take all these small ones to the CPU.
     """
+    monkeypatch.setattr(placement, "_faster_device", lambda home, job: "auto")
     name, anchor = request.param, np.empty(0)
     if name in ("cupy", "cuda"):
         anchor = request.getfixturevalue("cupy").empty(0)

@@ -47,6 +47,7 @@ def test_a_stage_is_stopped_at_its_time_limit(tmp_path):
 
 
 def test_a_wrong_result_is_not_recorded(cupy, monkeypatch):
+    card.check_kernels()  # As before any stage. The kernels must load beside the true product.
     monkeypatch.setattr(primitives, "product", lambda left, right: cupy.zeros_like(left))
     rows = []
     with pytest.raises(SystemExit, match="wrong result: product"):

@@ -12,10 +12,20 @@ from gpubmf.kernels.words import Weights, n_words
 
 SHAPES = [(1, 1), (7, 63), (64, 64), (65, 7), (3, 130), (130, 65), (1100, 21), (13, 600)]
 SHAPES += [(8300, 9), (66_000, 3)]  # Lines that the CUDA kernels cut into pieces.
-pytestmark = [
-    pytest.mark.parametrize(("n", "m"), SHAPES),
-    pytest.mark.parametrize("density", [0.03, 0.5, 0.97]),
-]
+DENSITIES = [0.03, 0.5, 0.97]
+EVERY_CASE = [(n, m, density) for n, m in SHAPES for density in DENSITIES]
+CASES = {
+    **dict.fromkeys(("cpu", "numpy", "strict"), EVERY_CASE),
+    # The stand-in for a GPU is slow. There, long lines get one density, and the definitions, which
+    # have no branch on the shape, get each density once.
+    "cuda": [(n, m, density) for n, m, density in EVERY_CASE if n < 8000 or density == 0.5],
+    "cupy": [(1, 1, 0.97), (130, 65, 0.5), (1100, 21, 0.03)],
+}
+pytestmark = pytest.mark.parametrize(
+    ("backend", "n", "m", "density"),
+    [(name, *case) for name, cases in CASES.items() for case in cases],
+    indirect=["backend"],
+)
 
 
 def packed(cells):

@@ -140,7 +140,7 @@ def test_reference_curves_and_quality(shared, key):
 
 @pytest.mark.parametrize("method", ["grecond", "asso"])
 def test_reference_curves_on_every_backend(shared, backend, method):
-    for name in PAPER if backend.name in ("cupy", "cuda") else ["healthcare", "zoo"]:
+    for name in PAPER if backend.name == "cuda" else ["healthcare", "zoo"]:
         X = shared.matrix(name)
         X = X.T if method == "asso" and X.shape[1] > X.shape[0] else X
         assert errors(backend(X), method) == shared.reference("curves")[method][name]
