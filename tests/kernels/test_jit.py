@@ -6,9 +6,12 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
 
 import gpubmf
-from gpubmf.kernels.cpu import sources
+from gpubmf.kernels.cpu import jit, sources
 
 ROOT = Path(gpubmf.__file__).parent
 
@@ -67,3 +70,20 @@ def test_the_sources_of_kernels_import_in_the_form_that_is_followed():
                 assert node.level == 0, path
             elif isinstance(node, ast.Import):
                 assert not any(alias.name.startswith("gpubmf") for alias in node.names), path
+
+
+class Sum(NamedTuple):
+    terms: jit.Ints
+    total: jit.OutInts
+    scale: int
+
+
+def test_a_named_tuple_takes_writable_arrays_for_its_inputs():
+    @jit.kernel
+    def add_up(job: Sum) -> None:
+        for term in job.terms:
+            job.total[0] += job.scale * term
+
+    job = Sum(np.arange(4), np.zeros(1, dtype=np.int64), 10)
+    add_up(job)
+    assert job.total[0] == 60

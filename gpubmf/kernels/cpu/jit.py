@@ -13,6 +13,7 @@ from numba import types
 from numba.extending import register_jitable
 
 from gpubmf.kernels.cpu.sources import fingerprint
+from gpubmf.kernels.devices import read_only
 from gpubmf.kernels.watch import off_the_clock
 
 
@@ -58,11 +59,12 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """
     source = Path(inspect.getfile(function))
     function.__qualname__ = f"{function.__name__}.{fingerprint(source)}"
+    hints = [part.annotation for part in inspect.signature(function).parameters.values()]
+    takes_tuples = any(hasattr(hint, "_fields") for hint in hints)
 
     @functools.cache
     @off_the_clock()
     def compiled() -> Any:
-        hints = [part.annotation for part in inspect.signature(function).parameters.values()]
         dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
         with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
             dispatcher.enable_caching()
@@ -74,6 +76,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
+        if takes_tuples:
+            args = tuple(_as_declared(arg) if isinstance(arg, tuple) else arg for arg in args)
         return compiled()(*args)
 
     return call
@@ -87,6 +91,21 @@ def _numba_type(hint: type) -> types.Type:
         fields = [_numba_type(field) for field in inspect.get_annotations(hint).values()]
         return types.BaseTuple.from_types(fields, hint)
     return get_args(hint)[1]
+
+
+def _as_declared(fields: tuple[np.ndarray, ...]) -> object:
+    """A named tuple with read-only views where it declares them. Numba converts no field."""
+    kind: type = type(fields)
+    values = list(fields)
+    for at in _read_only_fields(kind):
+        values[at] = read_only(values[at])
+    return kind(*values)
+
+
+@functools.cache
+def _read_only_fields(kind: type) -> list[int]:
+    declared = enumerate(map(_numba_type, inspect.get_annotations(kind).values()))
+    return [at for at, field in declared if isinstance(field, types.Array) and not field.mutable]
 
 
 def _remove_outdated(cache: Path, source: Path) -> None:
