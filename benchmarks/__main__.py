@@ -3,7 +3,7 @@
 import argparse
 
 from benchmarks import batch, gaps, limits, peers, rank, search
-from benchmarks.harness import Shared
+from benchmarks.harness import AbsentError, Data
 
 SUITES = {
     "peers": peers.run,
@@ -17,10 +17,12 @@ SUITES = {
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", help=f"of {', '.join(SUITES)}; by default the first three")
-parser.add_argument("--shared", default="../shared", help="the folder with data/ and reference/")
 arguments = parser.parse_args()
 if unknown := set(arguments.suites) - set(SUITES):
     parser.error(f"unknown suites: {', '.join(unknown)}")
 for suite in arguments.suites or list(SUITES)[:3]:
-    for table in SUITES[suite](Shared(arguments.shared)):
-        print(f"{table.title}\n\n{table.to_markdown()}", flush=True)
+    try:
+        for table in SUITES[suite](Data()):
+            print(f"{table.title}\n\n{table.to_markdown()}", flush=True)
+    except AbsentError as error:
+        print(f"Skipped the rest of {suite}: {error}", flush=True)

@@ -11,30 +11,42 @@ from pathlib import Path
 import numpy as np
 
 import gpubmf
+from gpubmf.datasets import catalog
 from gpubmf.doctor.clock import measure, once
 
 
-class Shared:
-    """The folder with data/ and reference/."""
+class AbsentError(Exception):
+    """Something that a benchmark needs cannot be had."""
 
-    def __init__(self, folder):
-        self.folder = Path(folder)
-        index = json.loads((self.folder / "data" / "index.json").read_text())
-        self.entries = index["paper"] | index["more"]
 
-    def path(self, name, key="file"):
-        return self.folder / "data" / self.entries[name][key]
+class Data:
+    """The data sets of `gpubmf.datasets`, downloaded when first needed, and reference numbers."""
+
+    @staticmethod
+    def path(name):
+        try:
+            return catalog.locate(name)
+        except gpubmf.InputError as error:
+            raise AbsentError(str(error)) from None
 
     def matrix(self, name):
-        entry = self.entries[name]
-        X = gpubmf.read(self.path(name), format="fimi", n_columns=entry["shape"][1])
-        if "missing" not in entry:
-            return X
-        hidden = gpubmf.read(self.path(name, "missing"), format="fimi", n_columns=X.shape[1])
-        return gpubmf.as_matrix(X, missing=hidden)
+        """A data set without its labels, so that factors name positions."""
+        X = gpubmf.datasets.load(name, folder=self.path(name).parent)
+        return X.replace(row_labels=None, column_labels=None)
 
-    def reference(self, name):
-        return json.loads((self.folder / "reference" / f"{name}.json").read_text())
+    def available(self, names):
+        """Those of the data sets that can be had. It says why it skips any other."""
+        for name in names:
+            try:
+                self.path(name)
+            except AbsentError as error:
+                print(f"Skipped {name}: {error}", flush=True)
+            else:
+                yield name
+
+    @staticmethod
+    def reference(name):
+        return json.loads((Path(__file__).with_name("reference") / f"{name}.json").read_bytes())
 
 
 def fastest(function, *arguments, **options):

@@ -44,8 +44,9 @@ def measurements(shared, folder):
     yield "first ever `compare` on mushroom, s", command("compare", mushroom, **fresh), 15
     yield "a later `compare` on mushroom, s", command("compare", mushroom, **fresh), 2
     yield "a later `factorize` on mushroom, s", command("factorize", mushroom, **fresh), 2
-    originals = shared.folder / "data" / "originals"
-    yield "`reproduce`, s", command("reproduce", "--data", originals, "--out", folder), 20
+    for name in gpubmf.datasets.PAPER:
+        shared.path(name)
+    yield "`reproduce`, s", command("reproduce", "--out", folder), 20
 
     for name, method, k, limit in (
         ("mushroom", "tiling", None, 3),
@@ -60,7 +61,7 @@ def measurements(shared, folder):
         yield f"{method} on {name}, {found.k:,} factors, s", seconds, limit
 
     seconds, X = fastest(gpubmf.read, shared.path("retail"))
-    check(X.count() == shared.entries["retail"]["ones"], "retail")
+    check(X.count() == shared.matrix("retail").count(), "retail")
     yield "reading retail, s", seconds, 0.5
     users, rights = np.random.default_rng(0).integers((200_000, 5_000), size=(10**7, 2)).T
     pd.DataFrame({"user": users, "permission": rights}).to_csv(folder / "pairs.csv", index=False)

@@ -1,7 +1,4 @@
-import functools
-import gzip
 import importlib
-import json
 import os
 import shutil
 from dataclasses import dataclass
@@ -12,8 +9,10 @@ import numpy as np
 import pytest
 
 import gpubmf
+from gpubmf.datasets.catalog import cache_folder
 from gpubmf.kernels import placement
 from gpubmf.kernels.devices import beside, gpu_problem
+from tests.real_data import RealData
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -111,34 +110,8 @@ def backend(request, monkeypatch):
         yield Backend(name, anchor)
 
 
-class Shared:
-    """The real data sets and the reference results, which are not part of the repository."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        self.data = folder / "data"
-        self.index = json.loads((self.data / "index.json").read_text())
-        self.matrix = functools.cache(self._matrix)
-
-    def reference(self, name):
-        return json.loads((self.folder / "reference" / f"{name}.json").read_text())
-
-    def _matrix(self, name):
-        """A data set as a read-only bool array, read without the package's readers."""
-        entry = self.index["paper"].get(name) or self.index["more"][name]
-        path = self.data / entry["file"]
-        cells = np.zeros(entry["shape"], dtype=bool)
-        with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as lines:
-            for row, line in zip(cells, lines, strict=True):
-                row[list(map(int, line.split()))] = True
-        cells.flags.writeable = False
-        return cells
-
-
 @pytest.fixture(scope="session")
 def shared(request):
-    named = request.config.getoption("--shared")
-    folder = (named or request.config.rootpath.parent / "shared").resolve()
-    if not (folder / "data" / "index.json").exists():
-        (pytest.fail if named else pytest.skip)("no shared data; name its folder with --shared")
-    return Shared(folder)
+    """The real data sets that have been downloaded, and the reference results."""
+    absent = pytest.fail if request.config.getoption("--require-data") else pytest.skip
+    return RealData(cache_folder(), absent)

@@ -55,7 +55,7 @@ def test_snippets(request, monkeypatch, capsys, page, need):
         request.getfixturevalue("cupy")
     elif need:
         assert need == "the data sets"
-        monkeypatch.setenv("GPUBMF_DATA", str(request.getfixturevalue("shared").data / "originals"))
+        request.getfixturevalue("shared").folder_with(gpubmf.datasets.PAPER)
     text = page.read_text("utf-8")
     names, wrong = {"__name__": "__main__"}, {}
     for snippet in snippets_in(text):

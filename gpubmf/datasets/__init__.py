@@ -1,6 +1,6 @@
-"""Data to work on: the nine data sets of the 2018 paper, and matrices with planted factors."""
+"""Data to work on: real data sets, among them the 2018 paper's, and planted factors."""
 
-from gpubmf.datasets.paper import CATALOG, load
+from gpubmf.datasets.catalog import CATALOG, PAPER, load
 from gpubmf.datasets.synthetic import Planted, planted
 
-__all__ = ["CATALOG", "Planted", "load", "planted"]
+__all__ = ["CATALOG", "PAPER", "Planted", "load", "planted"]

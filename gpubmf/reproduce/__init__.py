@@ -31,7 +31,7 @@ def rebuild(
 
     `folder` is passed to `gpubmf.datasets.load`.
     """
-    data = {name: datasets.load(name, folder=folder) for name in datasets.CATALOG}
+    data = {name: datasets.load(name, folder=folder) for name in datasets.PAPER}
     Path(out).mkdir(parents=True, exist_ok=True)
     paper, searched = {}, {}
     for done, (name, X) in enumerate(data.items()):

@@ -32,7 +32,7 @@ def run(tmp_path, monkeypatch, capsys):
 
 
 def test_compare_on_mushroom(run, shared):
-    lines = run("compare -m grecond,asso", shared.data / "paper" / "mushroom.dat").splitlines()
+    lines = run("compare -m grecond,asso", shared.file("mushroom.dat.gz")).splitlines()
     cells = next(line for line in lines if line.startswith("grecond")).split()
     assert cells[:7] == ["grecond", "120", "1.000", "0.129", "0.582", "46", "0.309"]
 

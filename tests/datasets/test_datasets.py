@@ -1,4 +1,5 @@
 import functools
+import hashlib
 import http.server
 import shutil
 import threading
@@ -7,8 +8,9 @@ import numpy as np
 import pytest
 
 import gpubmf
-from gpubmf.datasets import CATALOG, load, planted
-from tests.cases import PAPER
+from gpubmf.datasets import CATALOG, PAPER, catalog, load, planted
+from gpubmf.datasets.catalog import checksum
+from gpubmf.kernels.words import blocks
 
 
 def test_planted_data_have_the_stated_rates():
@@ -29,9 +31,10 @@ def test_planted_at_the_ends_of_the_range(density, ones):
 @pytest.fixture
 def server(shared, tmp_path, monkeypatch):
     """The original files on loopback, in place of the pinned addresses."""
-    served = shutil.copytree(
-        shared.data / "originals", tmp_path / "served", copy_function=shutil.copyfile
-    )
+    served = tmp_path / "served"
+    served.mkdir()
+    for name in PAPER:
+        shutil.copyfile(shared.file(CATALOG[name].file_name), served / CATALOG[name].file_name)
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=served)
     monkeypatch.setenv("GPUBMF_DATA", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -66,15 +69,32 @@ def test_a_wrong_download_is_refused(server, tmp_path):
     assert not (tmp_path / "cache" / "hc.txt").exists()
 
 
-def test_a_named_folder(shared, tmp_path):
-    for name in PAPER:
-        assert load(name, folder=shared.data / "paper") == load(
-            name, folder=shared.data / "originals"
-        )
-        pinned = shared.index["paper"][name]["download"]
-        assert (CATALOG[name].url, CATALOG[name].sha256) == (pinned["url"], pinned["sha256"])
+@pytest.mark.parametrize("name", CATALOG)
+def test_each_recipe_gives_the_matrix_of_its_checksum(shared, name):
+    X = load(name, folder=shared.folder_with([name]))
+    assert (X.shape, checksum(X)) == (CATALOG[name].shape, CATALOG[name].cells_sha256)
+
+
+def test_the_checksum_is_that_of_the_packed_cells_whatever_the_blocks(monkeypatch):
+    X = planted(21, 13, 3, density=0.4).X
+    monkeypatch.setattr(catalog, "blocks", functools.partial(blocks, budget=1))
+    assert checksum(X) == hashlib.sha256(np.packbits(X.to_array()).tobytes()).hexdigest()
+    assert checksum(gpubmf.as_matrix(X, missing=~X.to_array())) != checksum(X)
+
+
+def test_a_plain_copy_with_unknown_cells_and_empty_last_rows(tmp_path, monkeypatch):
+    X = gpubmf.as_matrix([[1, 0, np.nan], [0, 1, 0], [0, 0, 0]])
+    entry = CATALOG["zoo"]._replace(shape=(3, 3), cells_sha256=checksum(X))
+    monkeypatch.setitem(CATALOG, "zoo", entry)
+    monkeypatch.setenv("GPUBMF_DATA", str(tmp_path))
+    (tmp_path / "zoo.dat").write_text("0\n1\n\n")
+    (tmp_path / "zoo.missing.dat").write_text("2\n\n\n")
+    assert load("zoo") == load("zoo", folder=tmp_path) == X
+
+
+def test_a_named_folder_that_lacks_the_file_or_has_another(tmp_path):
     with pytest.raises(gpubmf.InputError, match=r"has no hc\.txt; put https"):
         load("healthcare", folder=tmp_path)
     (tmp_path / "zoo.dat").write_text("1 2\n" * 101)
-    with pytest.raises(gpubmf.InputError, match="is not the paper's Zoo"):
+    with pytest.raises(gpubmf.InputError, match="is not Zoo"):
         load("zoo", folder=tmp_path)

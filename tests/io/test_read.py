@@ -22,8 +22,8 @@ def content(X):
 
 
 def test_real_files(shared):
-    for name, entry in shared.index["formats"].items():
-        path, expected = shared.data / "formats" / name, entry["expect"]
+    for name, entry in shared.reference("real-files").items():
+        path, expected = shared.file(name), entry["expect"]
         if isinstance(expected, str):
             option = {"threshold": 0} if "threshold" in expected else {"one_hot": True}
             with pytest.raises(InputError, match=f"{name}.*{next(iter(option))}="):
@@ -34,12 +34,10 @@ def test_real_files(shared):
             assert (list(found.shape), found.ones, found.unknown) == tuple(expected.values()), name
 
 
-def test_real_fimi_files(shared):
-    for name, entry in (shared.index["paper"] | shared.index["more"]).items():
-        X = gpubmf.read(shared.data / entry["file"])
-        assert (X.shape[0], X.count()) == (entry["shape"][0], entry["ones"]), name
-    chess = gpubmf.read(shared.data / "paper" / "chess.dat", n_columns=76)
-    np.testing.assert_array_equal(chess.to_array(), shared.matrix("chess"))
+def test_a_real_fimi_file_with_an_empty_column(shared):
+    chess = gpubmf.read(shared.file("chess.dat.gz"), n_columns=76)
+    assert (chess.shape, chess.count()) == ((3196, 76), 118_252)
+    assert not chess.to_array()[:, 0].any()
 
 
 def test_fimi_columns_are_the_ids_that_occur(read):

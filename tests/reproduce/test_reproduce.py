@@ -1,11 +1,13 @@
 import pytest
 
+from benchmarks.harness import Data
+from gpubmf.datasets import PAPER
 from gpubmf.reproduce import rebuild, runs, tables
 
 
 @pytest.fixture(scope="module")
 def result(shared, tmp_path_factory):
-    return rebuild(tmp_path_factory.mktemp("paper"), folder=shared.data / "originals")
+    return rebuild(tmp_path_factory.mktemp("paper"), folder=shared.folder_with(PAPER))
 
 
 def test_the_cells_that_agree(result):
@@ -29,8 +31,8 @@ def test_files(result):
     assert len(names) == 3 * len(result.tables) + 4
 
 
-def test_the_printed_values_are_those_of_the_reference(shared):
-    for key, table in shared.reference("printed-tables").items():
+def test_the_printed_values_are_those_of_the_reference():
+    for key, table in Data.reference("printed-tables").items():
         for name, by_method in table.items():
             columns = [by_method[method].values() for method in tables.PRINTED["methods"]]
             assert tables.PRINTED[key][name] == [list(row) for row in zip(*columns, strict=True)]
@@ -42,7 +44,7 @@ def test_search_is_an_extra_column(shared, tmp_path, monkeypatch):
     monkeypatch.setattr(
         runs, "_run", lambda X, m, d, o: run(X, m, d, o | brief if m == "search" else o)
     )
-    table = rebuild(tmp_path, folder=shared.data / "paper", with_search=True, figures=False).tables[
-        "table3"
-    ]
+    table = rebuild(
+        tmp_path, folder=shared.folder_with(PAPER), with_search=True, figures=False
+    ).tables["table3"]
     assert (table.header[-1], table.rows[3][-1]) == ("Search (one run a cell)", 19)
