@@ -16,8 +16,19 @@ from gpubmf.kernels.words import blocks
 from gpubmf.matrix.bitmatrix import BitMatrix, assemble_rows, match_rows
 from gpubmf.matrix.dense import from_dense
 from gpubmf.matrix.frames import from_pandas, from_polars
-from gpubmf.matrix.sparse import from_sparse
+from gpubmf.matrix.labels import as_labels
+from gpubmf.matrix.sparse import UNLISTED, from_sparse, require_zeros_unlisted
+from gpubmf.matrix.thresholds import (
+    Cutoff,
+    Threshold,
+    ThresholdLike,
+    as_threshold,
+    cutoff_for,
+    of_columns,
+)
 from gpubmf.matrix.values import Locate, in_place, refuse_categories, require_two_axes
+
+_SPARSE = "sparray", "spmatrix"
 
 
 class _HasShape(Protocol):
@@ -30,7 +41,11 @@ MatrixLike: TypeAlias = _HasShape | Sequence[object]
 
 
 def as_matrix(
-    data: MatrixLike, *, threshold: float | None = None, missing: MatrixLike | None = None
+    data: MatrixLike,
+    *,
+    threshold: ThresholdLike | None = None,
+    missing: MatrixLike | None = None,
+    unlisted: str = "zero",
 ) -> BitMatrix:
     """Pack any Boolean matrix. The input is never changed.
 
@@ -41,21 +56,23 @@ def as_matrix(
         frames, of any numeric type, holding 0 and 1. NaN, ``pandas.NA`` and masked entries are
         unknown cells. Frames keep their labels. An AnnData, in memory or backed, gives its ``X``
         with ``obs_names`` and ``var_names``. For lists of item names, see `BitMatrix.from_items`.
-    threshold : float, optional
-        Admit any numbers: those above `threshold` become 1, the others 0.
+    threshold : float, or one for each column, optional
+        Admit any numbers: those above `threshold` become 1, the others 0. A list or an array goes
+        by position, and a pandas Series or a dict by name.
     missing : (n, m) Boolean matrix, optional
         Further unknown cells.
+    unlisted : {"zero", "unknown"}
+        What the cells are that a sparse matrix does not store. Ratings want "unknown".
 
     Examples
     --------
     >>> import gpubmf
     >>> gpubmf.as_matrix([[0, 7], [2, float("nan")]], threshold=0)
     <BitMatrix 2 x 2, 2 ones, 1 unknown>
+    >>> gpubmf.as_matrix([[1, 70], [2, 50]], threshold=[1, 60]).to_pairs()
+    [(0, 1), (1, 0)]
     """
-    if threshold is not None:
-        checks.exact("threshold", threshold)
-        threshold = float(threshold)
-    matrix = _pack(data, threshold)
+    matrix = _pack(data, as_threshold(threshold), checks.one_of("unlisted", unlisted, UNLISTED))
     return matrix if missing is None else _hide(matrix, missing)
 
 
@@ -72,26 +89,42 @@ def _is(data: Any, module: str, *classes: str) -> bool:
     return any(isinstance(data, getattr(library, name, ())) for name in classes)
 
 
-def _pack(data: Any, threshold: float | None, locate: Locate = in_place) -> BitMatrix:
+def _pack(data: Any, threshold: Threshold, unlisted: str) -> BitMatrix:
     if isinstance(data, BitMatrix):
-        if threshold is not None and not 0 <= threshold < 1:
-            raise InputError(f"the matrix is Boolean already; threshold={threshold} cannot apply")
+        require_zeros_unlisted(unlisted)
+        cutoff = cutoff_for(threshold, data.column_labels, data.shape[1])
+        if cutoff is not None and np.any((cutoff < 0) | (cutoff >= 1)):
+            raise InputError("the matrix is Boolean already; threshold= cannot apply")
         return data
-    if isinstance(data, np.ndarray):
-        return from_dense(data, threshold, locate)
-    if _is(data, "scipy.sparse", "sparray", "spmatrix"):
-        return from_sparse(data, threshold, locate)
-    if _is(data, "cupyx.scipy.sparse", "sparray", "spmatrix"):
-        return from_sparse(data.get(), threshold).beside(data.data)
     if _is(data, "pandas", "DataFrame"):
-        return from_pandas(data, threshold)
+        return from_pandas(data, threshold, unlisted)
     if _is(data, "polars", "DataFrame"):
+        require_zeros_unlisted(unlisted)
         return from_polars(data, threshold)
     if hasattr(data, "obs_names") and hasattr(data, "var_names"):
-        return _from_anndata(data, threshold)
+        return _from_anndata(data, threshold, unlisted)
     if isinstance(data, list | tuple):
-        return _pack(_stack(data), threshold)
-    return from_dense(_as_array(data), threshold)
+        return _pack(_stack(data), threshold, unlisted)
+    cells = _as_cells(data)
+    _, m = require_two_axes(cells.shape)
+    return _pack_cells(cells, cutoff_for(threshold, None, m), unlisted)
+
+
+def _as_cells(data: Any) -> Array:
+    is_sparse = _is(data, "scipy.sparse", *_SPARSE) or _is(data, "cupyx.scipy.sparse", *_SPARSE)
+    return data if is_sparse or isinstance(data, np.ndarray) else _as_array(data)
+
+
+def _pack_cells(
+    cells: Array, cutoff: Cutoff, unlisted: str, locate: Locate = in_place
+) -> BitMatrix:
+    """An array or a sparse matrix, which has no labels."""
+    if _is(cells, "scipy.sparse", *_SPARSE):
+        return from_sparse(cells, cutoff, unlisted, locate)
+    if _is(cells, "cupyx.scipy.sparse", *_SPARSE):
+        return from_sparse(cells.get(), cutoff, unlisted).beside(cells.data)
+    require_zeros_unlisted(unlisted)
+    return from_dense(cells, cutoff, locate)
 
 
 def _as_array(data: Any) -> Array:
@@ -153,24 +186,30 @@ def _refuse_rows(fault: str) -> NoReturn:
     ) from None
 
 
-def _from_anndata(data: Any, threshold: float | None) -> BitMatrix:
+def _from_anndata(data: Any, threshold: Threshold, unlisted: str) -> BitMatrix:
     cells = data.X
     if cells is None:
         raise InputError("the AnnData has no X; pass data.to_df(layer) or data.layers[layer]")
-    is_on_disk = getattr(data, "isbacked", False)
-    matrix = _from_disk(cells, threshold) if is_on_disk else _pack(cells, threshold)
-    return matrix.replace(row_labels=data.obs_names, column_labels=data.var_names)
+    _, m = require_two_axes(cells.shape)
+    column_labels = as_labels(data.var_names, m, "column")
+    cutoff = cutoff_for(threshold, column_labels, m)
+    if getattr(data, "isbacked", False):
+        matrix = _from_disk(cells, cutoff, unlisted)
+    else:
+        matrix = _pack_cells(_as_cells(cells), cutoff, unlisted)
+    return matrix.replace(row_labels=data.obs_names, column_labels=column_labels)
 
 
-def _from_disk(cells: Any, threshold: float | None) -> BitMatrix:
+def _from_disk(cells: Array, cutoff: Cutoff, unlisted: str) -> BitMatrix:
     """Read a dense or sparse data set in slices, along the axis by which it is stored."""
-    n, m = require_two_axes(cells.shape)
+    n, m = cells.shape
 
     def rows(some: slice) -> BitMatrix:
-        return _pack(cells[some], threshold, lambda i, j: (some.start + i, j))
+        return _pack_cells(cells[some], cutoff, unlisted, lambda i, j: (some.start + i, j))
 
     def columns(some: slice) -> BitMatrix:
-        return _pack(cells[:, some], threshold, lambda i, j: (i, some.start + j)).T
+        own = of_columns(cutoff, some)
+        return _pack_cells(cells[:, some], own, unlisted, lambda i, j: (i, some.start + j)).T
 
     if getattr(cells, "format", None) == "csc":
         return assemble_rows((m, n), ((some, columns(some)) for some in blocks(m, n))).T

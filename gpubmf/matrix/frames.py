@@ -15,7 +15,9 @@ from gpubmf.errors import InputError
 from gpubmf.kernels.words import blocks, coordinates, full
 from gpubmf.matrix.bitmatrix import BitMatrix, assemble_rows
 from gpubmf.matrix.dense import from_dense
-from gpubmf.matrix.sparse import from_entries
+from gpubmf.matrix.labels import as_labels
+from gpubmf.matrix.sparse import from_entries, require_zeros_unlisted
+from gpubmf.matrix.thresholds import Cutoff, Threshold, cutoff_for, of_rows, transposed
 from gpubmf.matrix.values import Locate, classify, refuse_categories, refuse_value
 
 if TYPE_CHECKING:
@@ -25,11 +27,15 @@ if TYPE_CHECKING:
     from pandas.arrays import SparseArray
 
 
-def from_pandas(frame: pd.DataFrame, threshold: float | None) -> BitMatrix:
+def from_pandas(frame: pd.DataFrame, threshold: Threshold, unlisted: str) -> BitMatrix:
     import pandas as pd
 
-    kinds = frame.dtypes.tolist()
-    gaps_are_zeros = _nan_gaps_are_zeros(frame, set(kinds), threshold)
+    kinds, m = frame.dtypes.tolist(), frame.shape[1]
+    if not any(isinstance(kind, pd.SparseDtype) for kind in set(kinds)):
+        require_zeros_unlisted(unlisted)
+    column_labels = as_labels(frame.columns, m, "column")
+    cutoff = transposed(cutoff_for(threshold, column_labels, m))
+    gaps_are_zeros = unlisted == "zero" and _nan_gaps_are_zeros(frame, set(kinds), cutoff)
 
     def pack_columns(positions: np.ndarray) -> BitMatrix:
         part = _columns_at(frame, positions)
@@ -39,18 +45,22 @@ def from_pandas(frame: pd.DataFrame, threshold: float | None) -> BitMatrix:
                 if not column.dropna().isin([0, 1]).all():
                     refuse_categories(f"the column {name!r} holds text or categories")
         if not isinstance(kind, pd.SparseDtype):
-            return from_dense(_values(part, kind).T, threshold, locate)
-        gap = 0 if gaps_are_zeros and pd.isna(kind.fill_value) else kind.fill_value
+            return from_dense(_values(part, kind).T, of_rows(cutoff, positions), locate)
+        gap = kind.fill_value
+        if unlisted == "unknown":
+            gap = np.nan
+        elif gaps_are_zeros and pd.isna(gap):
+            gap = 0
         columns = [column.array for _, column in part.items()]
-        return _from_sparse_columns(columns, gap, threshold, locate)
+        return _from_sparse_columns(columns, gap, of_rows(cutoff, positions), locate)
 
     parts = ((some, pack_columns(some)) for some in _of_one_type(kinds, len(frame)))
     return assemble_rows(frame.shape[::-1], parts).T.replace(
-        row_labels=frame.index, column_labels=frame.columns
+        row_labels=frame.index, column_labels=column_labels
     )
 
 
-def from_polars(frame: pl.DataFrame, threshold: float | None) -> BitMatrix:
+def from_polars(frame: pl.DataFrame, threshold: Threshold) -> BitMatrix:
     """Polars has no index, so a first column of distinct strings holds the row labels."""
     import polars as pl
 
@@ -60,11 +70,12 @@ def from_polars(frame: pl.DataFrame, threshold: float | None) -> BitMatrix:
     for name, kind in frame.schema.items():
         if not (kind.is_numeric() or kind in (pl.Boolean, pl.Null)):
             refuse_categories(f"the column {name!r} holds text or categories")
+    cutoff = transposed(cutoff_for(threshold, tuple(frame.columns), frame.width))
 
     def pack_columns(positions: np.ndarray) -> BitMatrix:
         part = frame[:, positions.tolist()]
         part = part if part.dtypes[0].is_float() else part.cast(pl.Float64)
-        return from_dense(part.to_numpy().T, threshold, _among_columns(positions))
+        return from_dense(part.to_numpy().T, of_rows(cutoff, positions), _among_columns(positions))
 
     parts = ((some, pack_columns(some)) for some in _of_one_type(frame.dtypes, frame.height))
     return assemble_rows(frame.shape[::-1], parts).T.replace(
@@ -108,31 +119,30 @@ def _values(part: pd.DataFrame, kind: np.dtype | ExtensionDtype) -> np.ndarray:
 
 
 def _from_sparse_columns(
-    columns: Sequence[SparseArray], gap: object, threshold: float | None, locate: Locate
+    columns: Sequence[SparseArray], gap: object, threshold: Cutoff, locate: Locate
 ) -> BitMatrix:
     """One row for each of `columns`. The cells that they do not store have the value `gap`."""
     shape = len(columns), len(columns[0])
     lines = np.repeat(np.arange(len(columns)), [column.npoints for column in columns])
     rows = np.concatenate([column.sp_index.to_int_index().indices for column in columns])
     values = np.concatenate([column.sp_values for column in columns])
-    matrix = from_entries(shape, [(lines, rows, values)], threshold, locate)
-    is_one, unknown, invalid = classify(np.array([gap]), threshold)
-    if len(values) == shape[0] * shape[1] or (unknown is None and invalid is None and not is_one):
+    matrix = from_entries(shape, [(lines, rows, values)], threshold, "zero", locate)
+    is_one, unknown, invalid = classify(np.full((len(columns), 1), gap), threshold)
+    are_zeros = unknown is None and invalid is None and not is_one.any()
+    if are_zeros or len(values) == shape[0] * shape[1]:
         return matrix
     gaps = ~BitMatrix.from_coordinates(shape, lines, rows).rows & full(shape[1], matrix.rows)
     if invalid is not None:
         line = int(gaps.any(axis=1).argmax())
         refuse_value(gap, *locate(line, coordinates(gaps[line : line + 1])[1][0]))
-    if is_one:
-        return matrix.replace(rows=matrix.rows | gaps)
+    if is_one.any():
+        return matrix.replace(rows=np.where(is_one, matrix.rows | gaps, matrix.rows))
     if matrix.missing is not None:
         gaps |= matrix.missing.rows
     return matrix.replace(missing=BitMatrix(shape, rows=gaps))
 
 
-def _nan_gaps_are_zeros(
-    frame: pd.DataFrame, kinds: set[ExtensionDtype], threshold: float | None
-) -> bool:
+def _nan_gaps_are_zeros(frame: pd.DataFrame, kinds: set[ExtensionDtype], threshold: Cutoff) -> bool:
     """Whether the NaN that sparse columns leave unstored are the zeros of a SciPy matrix.
 
     ``DataFrame.sparse.from_spmatrix`` of pandas 3.0 puts NaN for them. Its columns are known by
@@ -151,7 +161,7 @@ def _nan_gaps_are_zeros(
     buffer = stored[0].base
     if fills_with_nan and isinstance(buffer, np.ndarray) and all(v.base is buffer for v in stored):
         return True
-    zero = 0 if fills_with_nan or threshold is None else threshold
+    zero = 0 if fills_with_nan or threshold is None else np.min(threshold)
     if any((values <= zero).any() for values in stored):
         return False
     raise InputError(

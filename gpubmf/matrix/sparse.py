@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from gpubmf.errors import InputError
-from gpubmf.kernels.words import blocks
+from gpubmf.kernels.words import blocks, full
 from gpubmf.matrix.bitmatrix import BitMatrix, empty_rows, set_cells
+from gpubmf.matrix.thresholds import Cutoff, of_cells
 from gpubmf.matrix.values import Locate, classify, in_place, refuse_value, require_two_axes
 
 if TYPE_CHECKING:
@@ -16,35 +17,61 @@ if TYPE_CHECKING:
 Entries: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The rows, the columns and the values of some stored entries."""
 
+UNLISTED = "zero", "unknown"
+"""What the cells may be that a sparse matrix or a pair list does not name."""
+
 _BLOCK = 1 << 20
 
 
-def from_sparse(data: "sparray", threshold: float | None, locate: Locate = in_place) -> BitMatrix:
+def from_sparse(
+    data: "sparray", threshold: Cutoff, unlisted: str, locate: Locate = in_place
+) -> BitMatrix:
     """Pack a SciPy matrix of any format."""
     shape = require_two_axes(data.shape)
-    if threshold is not None and threshold < 0:
+    if unlisted == "zero" and threshold is not None and np.any(threshold < 0):
         raise InputError("a negative threshold would turn a sparse matrix's zeros into ones")
-    return from_entries(shape, _stored(data, add_up=threshold is not None), threshold, locate)
+    entries = _stored(data, add_up=threshold is not None)
+    return from_entries(shape, entries, threshold, unlisted, locate)
 
 
 def from_entries(
-    shape: tuple[int, int], entries: Iterable[Entries], threshold: float | None, locate: Locate
+    shape: tuple[int, int],
+    entries: Iterable[Entries],
+    threshold: Cutoff,
+    unlisted: str,
+    locate: Locate,
 ) -> BitMatrix:
-    """The matrix that has these entries, and zeros elsewhere."""
+    """The matrix that has these entries. Its other cells are `unlisted`: "zero" or "unknown"."""
     rows, hidden = empty_rows(shape), None
+    listed = empty_rows(shape) if unlisted == "unknown" else None
     for i, j, values in entries:
-        ones, unknown, invalid = classify(values, threshold)
+        ones, unknown, invalid = classify(values, of_cells(threshold, shape, i, j))
         if invalid is not None:
             first = invalid.argmax()
             refuse_value(values[first], *locate(i[first], j[first]))
         set_cells(rows, i[ones], j[ones])
+        if listed is not None:
+            set_cells(listed, i, j)
         if unknown is not None:
             hidden = empty_rows(shape) if hidden is None else hidden
             set_cells(hidden, i[unknown], j[unknown])
-    if hidden is None:
+    if hidden is not None:
+        rows &= ~hidden
+    if listed is not None:
+        gaps = np.bitwise_xor(listed, full(shape[1], listed), out=listed)
+        hidden = gaps if hidden is None else gaps | hidden
+    if hidden is None or not hidden.any():
         return BitMatrix(shape, rows=rows)
-    rows &= ~hidden
     return BitMatrix(shape, rows=rows, missing=BitMatrix(shape, rows=hidden))
+
+
+def require_zeros_unlisted(unlisted: str) -> None:
+    """For input that gives every cell, on which `unlisted=` would have no effect."""
+    if unlisted != "zero":
+        raise InputError(
+            "unlisted= applies to sparse matrices and pair lists, and this matrix lists every "
+            "cell; mark its unknown cells with NaN, or pass missing="
+        )
 
 
 def _stored(data: "sparray", *, add_up: bool) -> Iterator[Entries]:

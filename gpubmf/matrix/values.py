@@ -1,6 +1,5 @@
 """Which of a user's values are ones, which are unknown, and which are refused."""
 
-import math
 from collections.abc import Callable
 from decimal import Decimal
 from numbers import Real
@@ -9,7 +8,8 @@ from typing import NamedTuple, NoReturn, TypeAlias
 import numpy as np
 
 from gpubmf.errors import InputError
-from gpubmf.kernels.devices import Array, namespace
+from gpubmf.kernels.devices import Array, beside, namespace
+from gpubmf.matrix.thresholds import Cutoff
 
 Locate: TypeAlias = Callable[[int, int], tuple[int, int]]
 """From a row and a column in a part of the user's matrix, to those in the whole."""
@@ -30,7 +30,7 @@ def in_place(row: int, column: int) -> tuple[int, int]:
     return row, column
 
 
-def classify(values: Array, threshold: float | None) -> Kinds:
+def classify(values: Array, threshold: Cutoff) -> Kinds:
     """Sort values of any array library. Valid ones cost a GPU one read-back at most."""
     if isinstance(values, np.ma.MaskedArray):
         return _classify_masked(values, threshold)
@@ -44,11 +44,9 @@ def classify(values: Array, threshold: float | None) -> Kinds:
     if not _is_real(values):
         _refuse_type(values.dtype)
     is_float = xp.isdtype(values.dtype, "real floating")
+    if threshold is not None and is_float:
+        return Kinds(_floats_above(values, threshold), _if_any(xp.isnan(values)))
     if threshold is not None:
-        if is_float:
-            # In the precision of the values, so that a float32 0.1 is not above 0.1.
-            with np.errstate(over="ignore"):
-                return Kinds(values > threshold, _if_any(xp.isnan(values)))
         return Kinds(_integers_above(values, threshold))
     ones = values == 1
     valid = ones | (values == 0)
@@ -71,14 +69,27 @@ def _if_any(chosen: Array) -> Array | None:
     return chosen if namespace(chosen).any(chosen) else None
 
 
-def _integers_above(values: Array, threshold: float) -> Array:
+def _floats_above(values: Array, threshold: float | np.ndarray) -> Array:
+    """In the precision of the values, so that a float32 0.1 is not above 0.1."""
+    with np.errstate(over="ignore"):
+        if isinstance(threshold, np.ndarray):
+            return values > namespace(values).astype(beside(threshold, values), values.dtype)
+        return values > threshold
+
+
+def _integers_above(values: Array, threshold: float | np.ndarray) -> Array:
+    """In the type of the values, since a float cannot hold every integer."""
     limits = namespace(values).iinfo(values.dtype)
-    if threshold < limits.min:
-        return values >= limits.min
-    return values > min(math.floor(threshold), limits.max)
+    floor = np.floor(np.asarray(threshold, dtype=np.float64))
+    all_pass, none_pass = floor < limits.min, floor >= limits.max
+    kind = "int" if limits.min else "uint"
+    bound = np.where(all_pass | none_pass, 0, floor).astype(f"{kind}{limits.bits}")
+    bound[none_pass] = limits.max
+    above = values > (beside(bound, values) if bound.ndim else int(bound))
+    return above | beside(np.asarray(all_pass), values) if all_pass.any() else above
 
 
-def _classify_masked(values: np.ma.MaskedArray, threshold: float | None) -> Kinds:
+def _classify_masked(values: np.ma.MaskedArray, threshold: Cutoff) -> Kinds:
     hidden = np.ma.getmaskarray(values)
     ones, unknown, invalid = classify(values.filled(0), threshold)
     return Kinds(ones & ~hidden, _if_any(hidden if unknown is None else hidden | unknown), invalid)
