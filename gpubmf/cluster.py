@@ -1,5 +1,6 @@
 """Running tasks on shared matrices, here or on a Dask cluster."""
 
+import time
 import uuid
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,14 +10,21 @@ from gpubmf.kernels import settings
 from gpubmf.kernels.threads import result_of
 from gpubmf.matrix.bitmatrix import BitMatrix
 
+_POLL_SECONDS = 0.005
+
 Task = tuple[Any, ...]
 """The position of a matrix, a function that takes that matrix first, and its other arguments."""
 
 
 def run_all(
-    tasks: Iterable[Task], matrices: Sequence[BitMatrix], client: Any, device: str
+    tasks: Iterable[Task],
+    matrices: Sequence[BitMatrix],
+    client: Any,
+    device: str,
+    *,
+    in_order: bool = True,
 ) -> Iterator[Any]:
-    """Yield the result of each task, in order. Only a few tasks are drawn ahead."""
+    """Yield the result of each task, in order or as they end. Only a few tasks are drawn ahead."""
     if client is None:
         for position, function, *arguments in tasks:
             yield function(matrices[position], *arguments)
@@ -37,12 +45,22 @@ def run_all(
         for task in tasks:
             running.append(client.submit(_on_worker, name, options, _Opaque(task), pure=False))
             if len(running) > ahead:
-                yield result_of(running.popleft())
+                yield _take_result(running, in_order)
         while running:
-            yield result_of(running.popleft())
+            yield _take_result(running, in_order)
     finally:
         client.cancel(list(running))
         client.unregister_worker_plugin(name)
+
+
+def _take_result(running: deque[Any], in_order: bool) -> Any:
+    future = running[0]
+    while not in_order and not future.done():
+        future = next((other for other in running if other.done()), future)
+        if not future.done():
+            time.sleep(_POLL_SECONDS)
+    running.remove(future)
+    return result_of(future)
 
 
 class _Opaque:

@@ -4,7 +4,7 @@ import json
 import zipfile
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -23,13 +23,17 @@ _FIRST_NAME = 30
 
 def save(path: str | PathLike[str], parts: Parts) -> None:
     """Write the fields of a Factorization."""
+    with replacing(path, binary=True) as file:
+        write(file, parts)
+
+
+def write(file: IO[bytes], parts: Parts) -> None:
     arrays: dict[str, Any] = {
         HEADER: np.frombuffer(header_text(parts).encode(), np.uint8),
         "extents": to_host(parts["packed_A"].columns).astype("<u8", copy=False),
         "intents": to_host(parts["packed_B"].rows).astype("<u8", copy=False),
     }
-    with replacing(path, binary=True) as file:
-        np.savez_compressed(file, **arrays)
+    np.savez_compressed(file, **arrays)
 
 
 def is_saved(path: Path) -> bool:
@@ -47,11 +51,12 @@ def is_saved(path: Path) -> bool:
 
 def load(path: str | PathLike[str]) -> Parts:
     """Read the fields of a Factorization."""
-    with (
-        Path(path).open("rb") as file,
-        reporting_damage(path, "saved factorization"),
-        zipfile.ZipFile(file) as archive,
-    ):
+    with Path(path).open("rb") as file, reporting_damage(path, "saved factorization"):
+        return read(file)
+
+
+def read(file: IO[bytes]) -> Parts:
+    with zipfile.ZipFile(file) as archive:
         header = parse_header(json.loads(_entry(archive, HEADER).tobytes()))
         return _parts(header, _entry(archive, "extents"), _entry(archive, "intents"))
 

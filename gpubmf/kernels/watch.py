@@ -26,20 +26,20 @@ class _Clock:
         self._pauses, self._stopped_at, self._lost = 0, 0.0, 0.0
 
     def now(self) -> float:
-        return (self._stopped_at if self._pauses else time.monotonic()) - self._lost
+        return (self._stopped_at if self._pauses else time.perf_counter()) - self._lost
 
     @contextmanager
     def stopped(self) -> Iterator[None]:
         with self._lock:
             if not self._pauses:
-                self._stopped_at = time.monotonic()
+                self._stopped_at = time.perf_counter()
             self._pauses += 1
         try:
             yield
         finally:
             with self._lock:
                 if self._pauses == 1:
-                    self._lost += time.monotonic() - self._stopped_at
+                    self._lost += time.perf_counter() - self._stopped_at
                 self._pauses -= 1
 
 
