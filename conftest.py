@@ -2,6 +2,8 @@
 
 # These modules import CuPy, and hold no examples.
 collect_ignore = ["gpubmf/kernels/cuda"]
+# The examples of the exported functions run in the modules that define them.
+collect_ignore += ["gpubmf/__init__.py"]
 
 
 def pytest_addoption(parser):

@@ -17,6 +17,7 @@ from gpubmf.io.onehot import one_hot
 from gpubmf.io.reading import read
 from gpubmf.io.tables import Table
 from gpubmf.io.writing import write
+from gpubmf.kernels.guard import guard_exports
 from gpubmf.kernels.settings import options
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import as_matrix
@@ -80,3 +81,5 @@ __all__ = [
     "sweep",
     "write",
 ]
+
+guard_exports(__name__)

@@ -10,7 +10,7 @@ from gpubmf.engine.interruption import keeping
 from gpubmf.engine.method import Goal, Method, deadline_after
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import Factorization
-from gpubmf.kernels.devices import Array, minds_the_card
+from gpubmf.kernels.devices import Array
 from gpubmf.kernels.placement import Job, run_placed
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix
@@ -47,7 +47,6 @@ STOP_RULES = ("k", "coverage", "time_limit")
 _TYPICAL_K = 50
 
 
-@minds_the_card
 def factorize(
     X: MatrixLike,
     method: str = "grecond",

@@ -10,6 +10,7 @@ from gpubmf import checks
 from gpubmf.errors import needs_extra
 from gpubmf.factors.factorization import FactorsLike, as_factorization
 from gpubmf.io.tables import printable
+from gpubmf.kernels.devices import minds_the_card
 from gpubmf.kernels.primitives import count, unpack
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix
@@ -126,6 +127,7 @@ def quality(
     return ax
 
 
+@minds_the_card
 def matrix(X: MatrixLike, factorization: FactorsLike, *, ax: Any = None, most: int = 400) -> Any:
     """X with its rows and columns sorted by their factors, and both kinds of error marked.
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from gpubmf.errors import needs_extra
 from gpubmf.factorize import METHODS, factorize, lookup
-from gpubmf.kernels.devices import Array, beside, on_gpu, to_host
+from gpubmf.kernels.devices import Array, beside, minds_the_card, on_gpu, to_host
+from gpubmf.kernels.guard import methods_mind_the_card
 from gpubmf.matrix.bitmatrix import BitMatrix, match_rows
 from gpubmf.matrix.convert import as_matrix
 from gpubmf.quality.assessment import assess
@@ -22,6 +23,7 @@ with needs_extra("sklearn"):
 __all__ = ["BMF", "Downstream", "downstream_test"]
 
 
+@methods_mind_the_card
 class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """Boolean matrix factorization as a transformer: a row's features are its factors.
 
@@ -173,6 +175,7 @@ class Downstream(NamedTuple):
         return float(self.factors.mean() - self.attributes.mean())
 
 
+@minds_the_card
 def downstream_test(
     X: Any, y: Any, bmf: BMF | None = None, classifier: Any = None, *, cv: Any = 5
 ) -> Downstream:

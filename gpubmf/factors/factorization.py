@@ -280,7 +280,18 @@ def default_names(k: int) -> tuple[str, ...]:
 
 
 def as_factorization(given: Any, data: BitMatrix | None = None) -> Factorization:
-    """A Factorization or a pair (A, B), checked, and matched by name and device to `data`.
+    """What `matched` gives, on the device of `data`."""
+    factors = matched(given, data)
+    return factors if data is None else _beside(factors, data.words)
+
+
+def _beside(factors: Factorization, anchor: Array) -> Factorization:
+    A, B = factors.packed_A.beside(anchor), factors.packed_B.beside(anchor)
+    return factors if A is factors.packed_A else replace(factors, packed_A=A, packed_B=B)
+
+
+def matched(given: Any, data: BitMatrix | None) -> Factorization:
+    """A Factorization or a pair (A, B), checked, and matched by name to `data`. It is not moved.
 
     Labelled factors may leave out rows and columns of `data`: no factor has those. Named
     factors come in the order of B.

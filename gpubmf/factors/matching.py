@@ -8,7 +8,7 @@ from gpubmf.matrix.labels import Labels, is_default, is_written_count
 def fit_together(
     A: BitMatrix, B: BitMatrix, data: BitMatrix | None, *, may_be_positions: bool
 ) -> tuple[BitMatrix, BitMatrix]:
-    """A and B in the order and on the device of `data`, with the factors in the order of B.
+    """A and B in the order of `data` and on the device of A, with the factors in the order of B.
 
     `may_be_positions` is for factors from files, whose ids need not be labels of the data.
     """
@@ -22,8 +22,7 @@ def fit_together(
         raise InputError(f"{error}. {misfit(*shapes)}") from None
     if A.shape[1] != B.shape[0] or (data is not None and (A.shape[0], B.shape[1]) != data.shape):
         raise InputError(misfit(*shapes))
-    anchor = A.words if data is None else data.words
-    return A.beside(anchor), B.beside(anchor)
+    return A, B.beside(A.words)
 
 
 def _match_data(

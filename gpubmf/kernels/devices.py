@@ -29,6 +29,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 DEVICES = ("auto", "cpu", "cuda")
 _TOO_SMALL_TO_ASK = 1 << 24
 _DLPACK_CUDA = 2
+_OUT_OF_MEMORY = 2
+"""The status by which both CUDA's runtime and its driver say so."""
 _namespaces: dict[type, Any] = {}
 
 
@@ -138,19 +140,31 @@ def _amount(size: int) -> str:
     return f"{size / 1e9:,.1f} GB" if size >= 1e9 else f"{size / 1e6:,.0f} MB"
 
 
+def is_card_full(error: BaseException) -> bool:
+    """Whether `error` is one of the ways in which CuPy tells that the card has no room."""
+    if not (cupy := sys.modules.get("cupy")):
+        return False
+    if isinstance(error, cupy.cuda.runtime.CUDARuntimeError | cupy.cuda.driver.CUDADriverError):
+        return error.status == _OUT_OF_MEMORY
+    return isinstance(error, cupy.cuda.memory.OutOfMemoryError)
+
+
 def minds_the_card(function: Function) -> Function:
-    """Let `function` raise our own error, and not CuPy's, when the card is full."""
+    """Let `function` raise `CardFullError` when the card is full.
+
+    The exports of `gpubmf` need no such decorator: `guard.guard_exports` gives it to them.
+    """
 
     @functools.wraps(function)
     def guarded(*args: Any, **kwargs: Any) -> Any:
         try:
             return function(*args, **kwargs)
-        except MemoryError as error:
-            cupy = sys.modules.get("cupy")
-            if not (cupy and isinstance(error, cupy.cuda.memory.OutOfMemoryError)):
+        except (MemoryError, RuntimeError) as error:
+            if not is_card_full(error):
                 raise
             cause = str(error)
         # Out here the failed call has ended, and its arrays are free again.
-        raise CardFullError(f'the job does not fit on the GPU; pass device="cpu". {cause}')
+        remedy = 'free some of its memory, or pass data on the host with device="cpu"'
+        raise CardFullError(f"the job does not fit on the GPU; {remedy}. {cause}")
 
     return cast(Function, guarded)

@@ -8,6 +8,8 @@ from gpubmf.kernels.devices import Lines, beside, namespace, on_gpu, to_host
 from gpubmf.kernels.words import WORD, in_blocks, take
 
 _MIX = 0x9E3779B97F4A7C15
+_FEW_WORDS = 1 << 13
+"""The host hashes so many words in less time than a GPU takes to launch its steps."""
 
 
 class Groups(NamedTuple):
@@ -44,6 +46,8 @@ def equal_lines(lines: Lines, at_most: float = 1.0) -> Groups | None:
 
     Hashes propose the groups and the words confirm them, so a collision only costs a merge.
     """
+    if on_gpu(lines) and lines.size <= _FEW_WORDS:
+        lines = to_host(lines)
     n = lines.shape[0]
     prints = fingerprints(lines)
     ordered = np.sort(prints)

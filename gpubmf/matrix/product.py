@@ -4,7 +4,7 @@ from typing import Any
 
 from gpubmf.errors import InputError
 from gpubmf.kernels import primitives
-from gpubmf.kernels.devices import Array, minds_the_card, require_memory
+from gpubmf.kernels.devices import Array, require_memory
 from gpubmf.kernels.placement import Job, run_placed
 from gpubmf.kernels.words import n_words
 from gpubmf.matrix.bitmatrix import BitMatrix, match_rows
@@ -15,7 +15,6 @@ _SHORT = 256
 _TYPICAL_DENSITY = 0.02
 
 
-@minds_the_card
 def boolean_product(A: MatrixLike, B: MatrixLike, *, device: str = "auto") -> Any:
     """The Boolean product: cell (i, j) is 1 if ``A[i, l]`` and ``B[l, j]`` for some l.
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from gpubmf.cluster import run_all
 from gpubmf.errors import InputError
-from gpubmf.factors.factorization import Factorization, as_factorization
+from gpubmf.factors.factorization import Factorization, matched
 from gpubmf.factors.matching import misfit
 from gpubmf.kernels.devices import (
     Array,
@@ -18,7 +18,6 @@ from gpubmf.kernels.devices import (
     Intents,
     adopt,
     beside,
-    minds_the_card,
     namespace,
     on_gpu,
     to_host,
@@ -102,7 +101,6 @@ class _Chunk(NamedTuple):
     k: np.ndarray
 
 
-@minds_the_card
 def assess_many(
     X: MatrixLike,
     factorizations: Any,
@@ -189,7 +187,7 @@ def _from_members(
     longest = 0
     for index, member in enumerate(members, first):
         try:
-            factors = as_factorization(member, data)
+            factors = matched(member, data)
         except InputError as error:
             raise InputError(f"factorization {index}: {error}") from None
         is_full = (len(held) + 1) * (max(longest, factors.k) + 1) > room

@@ -9,7 +9,7 @@ import numpy as np
 
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import Factorization, FactorsLike, as_factorization
-from gpubmf.kernels.devices import Lines, beside, minds_the_card, require_memory, to_host
+from gpubmf.kernels.devices import Lines, beside, require_memory, to_host
 from gpubmf.kernels.primitives import count, overlaps
 from gpubmf.matrix.bitmatrix import match_rows
 
@@ -64,7 +64,6 @@ class Recovery:
         )
 
 
-@minds_the_card
 def recovery(found: FactorsLike, truth: FactorsLike) -> Recovery:
     """Match factors one to one, so that the sum of their Jaccard similarities is highest.
 

@@ -6,7 +6,7 @@ import numpy as np
 from array_api_compat import is_dask_array
 
 from gpubmf.errors import InputError
-from gpubmf.factors.factorization import Factorization, as_factorization
+from gpubmf.factors.factorization import Factorization, matched
 from gpubmf.factors.matching import misfit
 from gpubmf.kernels import settings
 from gpubmf.kernels.devices import Array, Extents, Intents, beside, to_host
@@ -42,7 +42,7 @@ def scoring_job(data: BitMatrix, factors: int) -> Job:
 
 def tally(X: Any, factorization: Any, missing: Any, threshold: float | None, device: str) -> Tally:
     given = as_matrix(X, threshold=threshold, missing=missing)
-    factors = as_factorization(factorization, given)
+    factors = matched(factorization, given)
 
     def count(anchor: Array) -> Tally:
         data = given.beside(anchor)

@@ -13,6 +13,7 @@ from gpubmf.errors import needs_extra
 from gpubmf.factors.factorization import as_factorization
 from gpubmf.io.files import replacing
 from gpubmf.io.tables import Table
+from gpubmf.kernels.devices import minds_the_card
 from gpubmf.matrix.convert import MatrixLike, as_matrix
 from gpubmf.quality.assessment import Assessment, assess
 from gpubmf.quality.description import description_table
@@ -33,6 +34,7 @@ class _Section(NamedTuple):
     pictures: Sequence[tuple[str, str]] = ()
 
 
+@minds_the_card
 def factorization(
     X: MatrixLike, factors: Any, path: str | PathLike[str], *, name: str = "data"
 ) -> None:

@@ -77,3 +77,24 @@ def test_memory_does_not_grow_with_the_batch():
 
     peak(1)
     assert peak(2000) < peak(400) + 2000 * 1000
+
+
+@pytest.mark.parametrize("home", ["cpu", "cuda"])
+@pytest.mark.parametrize("wrap", [tuple, lambda pair: gpubmf.Factorization.from_matrices(*pair)])
+def test_members_go_to_the_card_a_chunk_at_a_time(counted, home, wrap):
+    data, members = gpubmf.as_matrix(X).to_device(home), list(map(wrap, MIXED))
+    few, many = (counted(gpubmf.assess_many, data, members * n, device="cuda") for n in (1, 9))
+    assert many.writes == few.writes <= 5
+    assert many.reads == few.reads <= 5
+    assert many.launches == few.launches
+
+
+def test_members_leave_the_card_a_chunk_at_a_time(cupy, counted):
+    members = [gpubmf.Factorization.from_matrices(*map(cupy.asarray, pair)) for pair in MIXED]
+    assert counted(gpubmf.assess_many, X, members * 9, device="cpu").reads == 2
+
+
+def test_factors_do_not_visit_the_card_on_their_way_to_the_cpu(counted):
+    data = gpubmf.as_matrix(X).to_device("cuda")
+    counts = counted(gpubmf.assess, data, MIXED[5], device="cpu")
+    assert (counts.writes, counts.reads, counts.launches) == (0, 1, 0)

@@ -12,7 +12,7 @@ import numpy as np
 from gpubmf.errors import DeviceError
 from gpubmf.kernels import settings, watch
 from gpubmf.kernels.cuda import Verdict
-from gpubmf.kernels.devices import Array, to_host
+from gpubmf.kernels.devices import Array, is_card_full, to_host
 
 Function = Callable[..., Any]
 Trial = Callable[[Function, Callable[[np.ndarray], Array]], Iterator[Array]]
@@ -65,9 +65,9 @@ class Checked:
         try:
             with settings.options(kernels="auto"):
                 found = [to_host(result) for result in self.trial(self.launch, cupy.array)]
-        except (MemoryError, Warning):  # A full card, or another kernel's warning, is no verdict.
-            raise
         except Exception as error:  # The compiler, the loader and the driver each have their own.
+            if isinstance(error, MemoryError | Warning) or is_card_full(error):
+                raise  # Too little memory, or another kernel's warning, is no verdict.
             return f"{type(error).__name__}: {_gist(str(error))}"
         for case, pair in enumerate(zip(found, expected, strict=True)):
             if not np.array_equal(*pair):
