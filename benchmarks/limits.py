@@ -67,7 +67,7 @@ def measurements(shared, folder):
     pd.DataFrame({"user": users, "permission": rights}).to_csv(folder / "pairs.csv", index=False)
     seconds, X = once(gpubmf.read, folder / "pairs.csv")
     check(X.count() == len(np.unique(users * 5_000 + rights)), "pair list")
-    yield "reading 10 million pairs in random order, s", seconds, 10
+    yield "reading 10 million pairs in random order, s", seconds, 2
 
     for method in "grecond", "asso":
         seconds, peak = in_a_process(MILLION_ROWS.format(method))

@@ -18,6 +18,7 @@ from gpubmf.factorize import METHODS
 from gpubmf.io.reading import FORMATS, read_and_explain
 from gpubmf.kernels.settings import options
 from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.thresholds import ThresholdLike
 
 File = Annotated[Path, Argument(help="The matrix, in any format that gpubmf reads.")]
 K = Annotated[int | None, Option("--k", "-k", help="The most factors.")]
@@ -42,7 +43,8 @@ _READING = [
     _parameter(name, kind, "Reading the data", *rest)
     for name, kind, *rest in (
         ("format", str, f"One of {', '.join(FORMATS)}."),
-        ("threshold", float, "Count the values above this as 1."),
+        ("threshold", str, "Values above this are 1. For each column: 3,0.5 or age=40,bmi=25."),
+        ("unlisted", str, "Pairs and sparse files: the other cells are zero, or unknown."),
         ("n_columns", int, "FIMI: the columns are 0 to this number - 1.", "--columns"),
         ("fields", str, "Pairs: the row, the column and any value, as user,item,rating or 0,2."),
         ("split", str, "Pairs and baskets: the mark between the items of a list in one field."),
@@ -82,6 +84,8 @@ def _reader(given: dict[str, Any], tell: Callable[[str], None]) -> Reader:
     for option in {"fields", "drop"} & set(given):
         names = [name.strip() for name in given[option].split(",")]
         given[option] = [int(name) if name.isdecimal() else name for name in names]
+    if "threshold" in given:
+        given["threshold"] = _threshold_of(given["threshold"])
 
     def read(path: Path) -> BitMatrix:
         matrix, explanation = read_and_explain(path, **given)
@@ -89,6 +93,18 @@ def _reader(given: dict[str, Any], tell: Callable[[str], None]) -> Reader:
         return matrix
 
     return read
+
+
+def _threshold_of(text: str) -> ThresholdLike:
+    """From "3", from "3,0.5" or from "age=40,bmi=25"."""
+    parts = [part.rpartition("=") for part in text.split(",")]
+    names = [name.strip() for name, _, _ in parts]
+    values = [value_of(value) for _, _, value in parts]
+    if not any(names):
+        return values if len(values) > 1 else values[0]
+    if not all(names) or len(set(names)) < len(names):
+        raise InputError(f"threshold= must name each column once, as in age=40,bmi=25: {text!r}")
+    return dict(zip(names, values, strict=True))
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:

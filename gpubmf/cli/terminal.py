@@ -19,7 +19,17 @@ from gpubmf.matrix.bitmatrix import BitMatrix
 INTERRUPTED = 130
 """The exit status after Ctrl-C."""
 
-_WITH_VALUES = "format", "threshold", "fields", "split", "drop", "variable", "delimiter", "encoding"
+_WITH_VALUES = (
+    "format",
+    "threshold",
+    "unlisted",
+    "fields",
+    "split",
+    "drop",
+    "variable",
+    "delimiter",
+    "encoding",
+)
 _FLAGS = {
     "gpubmf.load": "gpubmf assess",
     "gpubmf.one_hot": "--one-hot",

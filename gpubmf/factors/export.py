@@ -8,10 +8,12 @@ from gpubmf import checks
 from gpubmf.factors.header import Parts, header_text
 from gpubmf.io.files import replacing, replacing_together
 from gpubmf.io.writing import write
+from gpubmf.matrix.labels import heading_of
 
 FORMATS = ("dense", "pairs")
 A_FILE, B_FILE, HEADER_FILE = FILES = "A.csv", "B.csv", "gpubmf.json"
 _A_FIELDS, _B_FIELDS = ("row", "factor"), ("factor", "column")
+"""The headers of the two pair lists, if the data have no headings of their own."""
 
 
 def export(
@@ -19,14 +21,13 @@ def export(
 ) -> None:
     """Write the fields of a Factorization whose factors have the given `names`."""
     checks.one_of("export format", format, FORMATS)
-    A, B = (
-        parts["packed_A"].replace(column_labels=names),
-        parts["packed_B"].replace(row_labels=names),
-    )
+    A = parts["packed_A"].replace(column_labels=names)
+    B = parts["packed_B"].replace(row_labels=names)
+    row, factor, column = A.headings[0], heading_of(names) or "factor", B.headings[1]
     header = header_text(parts, format=format, k=len(names))
     with replacing_together([Path(folder, name) for name in FILES]) as drafts:
-        write(A, drafts[0], format=format, fields=_A_FIELDS)
-        write(B, drafts[1], format=format, fields=_B_FIELDS)
+        write(A, drafts[0], format=format, fields=(row, factor) if row != factor else _A_FIELDS)
+        write(B, drafts[1], format=format, fields=(factor, column) if factor != column else _B_FIELDS)
         with replacing(drafts[2]) as file:
             file.write(header + "\n")
 

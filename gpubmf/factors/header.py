@@ -15,7 +15,7 @@ from gpubmf.errors import InputError
 from gpubmf.factors.labeltypes import decode, encode_labels
 from gpubmf.factors.objective import Objective
 from gpubmf.factors.space import RULES
-from gpubmf.matrix.labels import Labels, as_labels
+from gpubmf.matrix.labels import Labels, as_labels, headed, heading_of
 
 VERSION = 2
 
@@ -49,6 +49,7 @@ def header_text(parts: Parts, **more: Any) -> str:
         "rule": parts["rule"],
         "objective": asdict(parts["objective"]),
         "labels": {axis: encode_labels(names) for axis, names in labels.items()},
+        "headings": {axis: heading_of(names) for axis, names in labels.items()},
     }
     return json.dumps(header, default=_plain)
 
@@ -77,10 +78,13 @@ def parse_header(header: Mapping[str, Any]) -> Header:
         "rule": checks.one_of("rule", header["rule"], RULES),
         "objective": objective,
     }
-    labels = header["labels"]
-    rows = as_labels(decode(labels["rows"]), n, "row")
-    columns = as_labels(decode(labels["columns"]), m, "column")
-    return Header((n, m), rows, columns, decode(labels["factors"]), about)
+    headings = header.get("headings", {})
+    rows, columns, factors = (
+        headed(decode(header["labels"][axis]), headings.get(axis))
+        for axis in ("rows", "columns", "factors")
+    )
+    rows, columns = as_labels(rows, n, "row"), as_labels(columns, m, "column")
+    return Header((n, m), rows, columns, factors, about)
 
 
 @contextmanager

@@ -12,14 +12,14 @@ from gpubmf.errors import InputError
 from gpubmf.factors import export, storage
 from gpubmf.factors.factorization import Factorization, as_factorization
 from gpubmf.factors.reimport import read_export
-from gpubmf.io import arrays
+from gpubmf.io.formats import archives
 from gpubmf.io.reading import read
 from gpubmf.io.source import Source
 from gpubmf.io.tables import excerpt
 from gpubmf.matrix.bitmatrix import BitMatrix
 
 _SIDE = re.compile(r"(?<![a-z0-9])[ab](?![a-z0-9])", re.IGNORECASE)
-_ARCHIVES = {".npz": arrays.npz_variables, ".mat": arrays.mat_variables}
+_ARCHIVES = {".npz": archives.npz_variables, ".mat": archives.mat_variables}
 
 
 def load(

@@ -18,7 +18,7 @@ from gpubmf.factors.factorization import Factorization, default_names
 from gpubmf.factors.header import parse_header, reporting_damage
 from gpubmf.io.reading import read
 from gpubmf.matrix.bitmatrix import BitMatrix
-from gpubmf.matrix.labels import Labels
+from gpubmf.matrix.labels import Labels, headed, heading_of
 
 
 def read_export(folder: Path) -> Factorization | tuple[BitMatrix, BitMatrix]:
@@ -71,10 +71,11 @@ def _places(texts: Sequence[str], labels: Sequence[Hashable]) -> list[int | None
     return [place_of.get(text) for text in texts]
 
 
-def _restored(texts: Sequence[str], labels: Sequence[Hashable]) -> tuple[Hashable, ...]:
+def _restored(texts: Sequence[str], labels: Sequence[Hashable]) -> Labels:
     """The exported labels in place of their texts. A new label stays text."""
     places = zip(texts, _places(texts, labels), strict=True)
-    return tuple(text if place is None else labels[place] for text, place in places)
+    restored = [text if place is None else labels[place] for text, place in places]
+    return headed(restored, heading_of(labels))
 
 
 def _lined_up(matrix: BitMatrix, labels: Labels, size: int) -> BitMatrix:
@@ -89,7 +90,7 @@ def _lined_up(matrix: BitMatrix, labels: Labels, size: int) -> BitMatrix:
         else:
             raise InputError(f"the label {texts[source]!r} occurs twice")
     if new:
-        labels = (*known, *(texts[source] for source in new))
+        labels = headed([*known, *(texts[source] for source in new)], heading_of(labels))
     return matrix.take_rows(np.array(sources + new, dtype=np.int64), labels)
 
 

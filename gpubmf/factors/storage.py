@@ -9,14 +9,13 @@ from typing import IO, Any
 import numpy as np
 
 from gpubmf.factors.header import Header, Parts, header_text, parse_header, reporting_damage
-from gpubmf.io.arrays import HEADER
+from gpubmf.io.formats.archives import SAVED_HEADER
 from gpubmf.io.files import replacing
 from gpubmf.kernels.devices import to_host
 from gpubmf.kernels.words import full, n_words
 from gpubmf.matrix.bitmatrix import BitMatrix
 
-"""The entry of the archive that marks it as a saved factorization."""
-_HEADER_FILE = f"{HEADER}.npy"
+_HEADER_FILE = f"{SAVED_HEADER}.npy"
 _FIRST_NAME = 30
 """Where the name of the first entry starts in a zip file."""
 
@@ -29,7 +28,7 @@ def save(path: str | PathLike[str], parts: Parts) -> None:
 
 def write(file: IO[bytes], parts: Parts) -> None:
     arrays: dict[str, Any] = {
-        HEADER: np.frombuffer(header_text(parts).encode(), np.uint8),
+        SAVED_HEADER: np.frombuffer(header_text(parts).encode(), np.uint8),
         "extents": to_host(parts["packed_A"].columns).astype("<u8", copy=False),
         "intents": to_host(parts["packed_B"].rows).astype("<u8", copy=False),
     }
@@ -57,7 +56,7 @@ def load(path: str | PathLike[str]) -> Parts:
 
 def read(file: IO[bytes]) -> Parts:
     with zipfile.ZipFile(file) as archive:
-        header = parse_header(json.loads(_entry(archive, HEADER).tobytes()))
+        header = parse_header(json.loads(_entry(archive, SAVED_HEADER).tobytes()))
         return _parts(header, _entry(archive, "extents"), _entry(archive, "intents"))
 
 

@@ -6,10 +6,22 @@ from typing import Any
 import numpy as np
 
 from gpubmf.errors import InputError
-from gpubmf.io.cells import BELOW, BLANK, ONE, STRAYS, UNKNOWN, ZERO, meaning, number, spellings
+from gpubmf.io.text.cells import (
+    BELOW,
+    BLANK,
+    ONE,
+    STRAYS,
+    UNKNOWN,
+    ZERO,
+    meaning,
+    number,
+    spellings,
+)
 from gpubmf.kernels.devices import Array, on_gpu, to_host
 from gpubmf.kernels.words import line_of
 from gpubmf.matrix.bitmatrix import BitMatrix, empty_rows, set_cells
+from gpubmf.matrix.labels import is_default
+from gpubmf.matrix.thresholds import ColumnThresholds, Threshold
 
 _ABSENT = {"", "?"}
 _NO_COLUMN, _UNKNOWN_ROW = -1, -2
@@ -63,17 +75,18 @@ def _on_host(table: Any) -> Any:
 
 
 def encode(
-    names: Sequence[Hashable], columns: Sequence[Any], n: int, threshold: float | None = None
+    names: Sequence[Hashable], columns: Sequence[Any], n: int, threshold: Threshold = None
 ) -> BitMatrix:
     """With a `threshold`, columns of numbers are compared with it, and not taken as categories."""
     import pandas as pd
 
     labels: list[Hashable] = []
     encoded = []
-    for name, column in zip(names, columns, strict=True):
+    thresholds = _thresholds_of(names, threshold)
+    for name, column, own_threshold in zip(names, columns, thresholds, strict=True):
         codes, values = pd.factorize(pd.Series(column))
         texts = [str(value).strip() for value in values]
-        own_labels, places = _columns_for(name, texts, threshold)
+        own_labels, places = _columns_for(name, texts, own_threshold)
         # pandas gives a missing value the code -1, which picks the last place.
         place_of_row = np.array([*places, _UNKNOWN_ROW])[codes]
         encoded.append((slice(len(labels), len(labels) + len(own_labels)), place_of_row))
@@ -89,6 +102,18 @@ def encode(
             hidden[span] = line_of(unknown, n, hidden)
     missing = BitMatrix(shape, columns=hidden) if hidden.any() else None
     return BitMatrix(shape, columns=ones, column_labels=labels, missing=missing)
+
+
+def _thresholds_of(names: Sequence[Hashable], threshold: Threshold) -> list[float | None]:
+    """Thresholds that go by name may leave out the columns that are categories."""
+    if not isinstance(threshold, ColumnThresholds):
+        return [threshold] * len(names)
+    if threshold.labels is None or is_default(threshold.labels):
+        return threshold.matched(None, len(names)).tolist()
+    of_name = dict(zip(map(str, threshold.labels), threshold.values.tolist(), strict=True))
+    if strangers := set(of_name).difference(map(str, names)):
+        raise InputError(f"threshold= names {min(strangers)!r}, which is no column")
+    return [of_name.get(str(name)) for name in names]
 
 
 def _columns_for(

@@ -1,4 +1,4 @@
-"""Files as a BitMatrix: one module for each format."""
+"""A file as a BitMatrix: the table of formats, and the call."""
 
 from collections.abc import Callable, Sequence
 from numbers import Integral
@@ -8,11 +8,16 @@ from typing import Any, NamedTuple
 
 from gpubmf import checks
 from gpubmf.errors import InputError
-from gpubmf.io import arff, arrays, baskets, cxt, dense, detect, fimi, pairs, sheets
+from gpubmf.io import sheets
 from gpubmf.io.compression import extension_of
-from gpubmf.io.delimited import Delimited
+from gpubmf.io.detection.choice import format_of
+from gpubmf.io.formats import archives, arff, baskets, cxt, dense, fimi, mtx, npy
+from gpubmf.io.formats.pairs import reading as pairs
 from gpubmf.io.source import DEFAULT_ENCODING, Field
+from gpubmf.io.text.delimited import Delimited
 from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.sparse import UNLISTED
+from gpubmf.matrix.thresholds import ColumnThresholds, ThresholdLike, as_threshold
 
 
 class Format(NamedTuple):
@@ -28,15 +33,15 @@ FORMATS = {
     "dense": Format(
         "a dense table", dense.read, _OF_FIELDS | {"threshold", "row_labels", "drop", "one_hot"}
     ),
-    "pairs": Format("pairs", pairs.read, _OF_FIELDS | {"threshold", "fields", "split"}),
+    "pairs": Format("pairs", pairs.read, _OF_FIELDS | {"threshold", "fields", "split", "unlisted"}),
     "baskets": Format("baskets", baskets.read, _OF_FIELDS | {"row_labels", "split"}),
     "rmp": Format("RMPlib", baskets.read_rmp, {"encoding"}),
     "cxt": Format("Burmeister", cxt.read, {"encoding"}),
     "arff": Format("ARFF", arff.read, {"encoding", "threshold", "drop", "one_hot"}),
-    "mtx": Format("MatrixMarket", arrays.read_mtx, {"encoding", "threshold"}),
-    "mat": Format("MATLAB", arrays.read_mat, {"threshold", "variable"}),
-    "npy": Format("a NumPy array", arrays.read_npy, {"threshold"}),
-    "npz": Format("a NumPy archive", arrays.read_npz, {"threshold", "variable"}),
+    "mtx": Format("MatrixMarket", mtx.read, {"encoding", "threshold", "unlisted"}),
+    "mat": Format("MATLAB", archives.read_mat, {"threshold", "variable", "unlisted"}),
+    "npy": Format("a NumPy array", npy.read, {"threshold"}),
+    "npz": Format("a NumPy archive", archives.read_npz, {"threshold", "variable", "unlisted"}),
 }
 _SHEETS = {
     ".xlsx": (sheets.from_workbook, {"encoding", "delimiter"}),
@@ -52,7 +57,8 @@ def read(
     path: str | PathLike[str],
     *,
     format: str | None = None,
-    threshold: float | None = None,
+    threshold: ThresholdLike | None = None,
+    unlisted: str = "zero",
     n_columns: int | None = None,
     fields: Sequence[Field] | None = None,
     split: str | None = None,
@@ -75,8 +81,11 @@ def read(
     format : str, optional
         "fimi", "dense", "pairs", "baskets", "rmp", "cxt", "arff", "mtx", "mat", "npy" or "npz".
         By default an extension that names one of them decides, or else the content.
-    threshold : float, optional
-        Admit any numbers: those above `threshold` become 1.
+    threshold : float, or one for each column, optional
+        Admit any numbers: those above `threshold` become 1. A list goes by the position of the
+        matrix's columns, and a dict or a pandas Series by their names.
+    unlisted : {"zero", "unknown"}
+        Pairs and sparse matrices: what the cells are that the file does not name.
     n_columns : int, optional
         FIMI: the columns are 0..n_columns - 1, and not just the ids that occur.
     fields : (row, column) or (row, column, value), optional
@@ -105,6 +114,7 @@ def read(
         path,
         format=format,
         threshold=threshold,
+        unlisted=unlisted,
         n_columns=n_columns,
         fields=fields,
         split=split,
@@ -124,6 +134,8 @@ def read_and_explain(
 ) -> tuple[BitMatrix, str]:
     """As `read`, with a line that says how the file was read. An option of None is not given."""
     given = {name: _checked(name, value) for name, value in options.items() if value is not None}
+    if given.get("unlisted") == "zero":  # That holds for every format.
+        del given["unlisted"]
     source = Delimited(Path(path), **given)
     extension = extension_of(source.path)
     with source.reporting():
@@ -137,14 +149,18 @@ def read_and_explain(
             source = open_sheet(source)
             given.pop("variable", None)
         if format is None:
-            format = extension[1:] if extension[1:] in FORMATS else detect.format_of(source)
+            format = extension[1:] if extension[1:] in FORMATS else format_of(source)
         chosen = FORMATS[format]
         if source.text is not None and "delimiter" not in chosen.options:
             raise source.error(f"{extension} files hold the formats dense, pairs and baskets")
         _refuse_options(set(given) - chosen.options, f"the format {format}")
         matrix = chosen.read(source)
-    if source.threshold is not None:
+    if isinstance(source.threshold, ColumnThresholds):
+        source.notes.append("values above their column's threshold as 1")
+    elif source.threshold is not None:
         source.notes.append(f"values above {source.threshold} as 1")
+    if source.unlisted == "unknown":
+        source.notes.append("unlisted cells as unknown")
     return matrix, ", ".join([f"{source.path}: read as {chosen.title}", *source.notes])
 
 
@@ -156,18 +172,20 @@ def _refuse_options(names: set[str], what: str) -> None:
 def _checked(name: str, value: Any) -> Any:
     """An option's value, as the readers take it."""
     if name == "threshold":
-        checks.exact(name, value)
-    elif name in ("header", "row_labels", "one_hot"):
+        return as_threshold(value)
+    if name == "unlisted":
+        return checks.one_of(name, value, UNLISTED)
+    if name in ("header", "row_labels", "one_hot"):
         return checks.flag(name, value)
-    elif name == "drop":
-        return _checked_fields(name, value) if not isinstance(value, str | int) else (value,)
-    elif name == "fields":
+    if name == "drop":
+        return (value,) if isinstance(value, str | int) else _checked_fields(name, value)
+    if name == "fields":
         if isinstance(value, str | int) or len(value) not in (2, 3):
             raise InputError(f"fields= takes a row, a column and perhaps a value, not {value!r}")
         return _checked_fields(name, value)
-    elif name == "split" and not (isinstance(value, str) and value):
+    if name == "split" and not (isinstance(value, str) and value):
         raise InputError(f"split= takes the text between the items of a list, not {value!r}")
-    elif name == "delimiter" and not (isinstance(value, str) and set(value).isdisjoint('"\r\n')):
+    if name == "delimiter" and not (isinstance(value, str) and set(value).isdisjoint('"\r\n')):
         raise InputError(f"delimiter= takes text without quotation marks or line ends: {value!r}")
     return value
 

@@ -6,7 +6,7 @@ import warnings
 from typing import TYPE_CHECKING
 
 from gpubmf.errors import needs_extra
-from gpubmf.io.delimited import Delimited
+from gpubmf.io.text.delimited import Delimited
 
 if TYPE_CHECKING:
     import pandas as pd

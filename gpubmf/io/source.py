@@ -5,11 +5,14 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
 from gpubmf.errors import InputError, TooLargeError
 from gpubmf.io.compression import DAMAGED, is_compressed, unpacking
+from gpubmf.matrix.labels import Labels
+from gpubmf.matrix.thresholds import ColumnThresholds, Threshold
 
 DEFAULT_ENCODING = "utf-8-sig"
 
@@ -23,7 +26,8 @@ class Source:
 
     path: Path
     encoding: str = DEFAULT_ENCODING
-    threshold: float | None = None
+    threshold: Threshold = None
+    unlisted: str = "zero"
     n_columns: int | None = None
     fields: Sequence[Field] | None = None
     split: str | None = None
@@ -37,6 +41,19 @@ class Source:
     """What is read in place of the file: a workbook's sheet, or a Parquet table, as CSV."""
     notes: list[str] = field(default_factory=list)
     """What the reader has made of the file, as phrases for the user."""
+
+    @cached_property
+    def least_threshold(self) -> float | None:
+        """The threshold, or the least of the columns'. It serves to tell cells from other text."""
+        if isinstance(self.threshold, ColumnThresholds):
+            return min(self.threshold.values.tolist(), default=0.0)
+        return self.threshold
+
+    def thresholds_for(self, labels: Labels, m: int) -> list[float | None]:
+        """The threshold of each of `m` columns."""
+        if isinstance(self.threshold, ColumnThresholds):
+            return self.threshold.matched(labels, m).tolist()
+        return [self.threshold] * m
 
     def error(self, cause: str, line: int | None = None) -> InputError:
         place = f"{self.path}, line {line}" if line else self.path

@@ -21,7 +21,15 @@ from gpubmf.kernels.devices import (
 from gpubmf.kernels.placement import Job, place
 from gpubmf.kernels.words import WORD, blank, blocks, coordinates, full, n_words, take
 from gpubmf.matrix.items import number_items
-from gpubmf.matrix.labels import Labels, as_labels, named, order_for, positions_of
+from gpubmf.matrix.labels import (
+    Labels,
+    as_labels,
+    headed,
+    heading_of,
+    named,
+    order_for,
+    positions_of,
+)
 
 
 class BitMatrix:
@@ -153,6 +161,15 @@ class BitMatrix:
             missing=self.missing and self.missing.T,
         )
 
+    @property
+    def headings(self) -> tuple[str, str]:
+        """What the rows and the columns are called, such as ``("user", "permission")``.
+
+        They come from a file's header or from the names of a frame's axes, and follow the labels
+        into results. Without any, they are "row" and "column".
+        """
+        return heading_of(self.row_labels) or "row", heading_of(self.column_labels) or "column"
+
     def count(self) -> int:
         """The number of ones."""
         return int(namespace(self.words).sum(primitives.count(self.words)))
@@ -167,6 +184,8 @@ class BitMatrix:
         import pandas as pd
 
         frame = pd.DataFrame(to_host(self.to_array()), self.row_labels, self.column_labels)
+        frame.index.name = heading_of(self.row_labels)
+        frame.columns.name = heading_of(self.column_labels)
         if self.missing is None:
             return frame
         return frame.astype("boolean").mask(to_host(self.missing.to_array()))
@@ -195,7 +214,7 @@ class BitMatrix:
         return BitMatrix(
             (len(positions), self.shape[1]),
             rows=rows,
-            row_labels=labels,
+            row_labels=headed(labels, heading_of(labels) or heading_of(self.row_labels)),
             column_labels=self.column_labels,
             missing=self.missing and self.missing.take_rows(positions),
         )
@@ -265,6 +284,14 @@ def match_rows(matrix: BitMatrix, wanted: Labels, axis: str, *, fill: bool = Fal
     """Put the rows in the order of the labels `wanted`. With `fill`, absent ones become zeros."""
     positions = order_for(matrix.row_labels, wanted, axis, fill)
     return matrix if positions is None else matrix.take_rows(positions, wanted)
+
+
+def with_headings(matrix: BitMatrix, row: str | None, column: str | None) -> BitMatrix:
+    """The matrix with these words for its labelled rows and columns."""
+    return matrix.replace(
+        row_labels=headed(matrix.row_labels, row),
+        column_labels=headed(matrix.column_labels, column),
+    )
 
 
 def empty_rows(shape: tuple[int, int]) -> np.ndarray:

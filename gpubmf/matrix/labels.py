@@ -15,15 +15,37 @@ Labels: TypeAlias = Sequence[Hashable] | None
 _WHOLE_NUMBER = re.compile(r"-?\d+(\.0)?")
 
 
+class Headed(tuple[Hashable, ...]):
+    """Labels that know what they are called, such as "user". The heading goes where they go."""
+
+    heading: str
+
+
+def heading_of(labels: Labels) -> str | None:
+    return labels.heading if isinstance(labels, Headed) else None
+
+
+def headed(labels: Labels, heading: object) -> Labels:
+    """`labels` under `heading`, if that is a word and they are no mere positions."""
+    is_word = isinstance(heading, str) and heading != ""
+    if not is_word or labels is None or is_default(labels) or heading == heading_of(labels):
+        return labels
+    result = Headed(labels)
+    result.heading = str(heading)
+    return result
+
+
 def as_labels(labels: Iterable[Hashable] | None, size: int, axis: str) -> Labels:
-    """`labels` as an immutable sequence of plain Python values, checked against `size`."""
+    """`labels` as an immutable sequence of plain Python values, checked against `size`.
+
+    The name of a pandas Index or Series becomes their heading.
+    """
     if labels is None:
         return None
-    if not isinstance(labels, range | tuple):
-        labels = _plain(labels)
-    if len(labels) != size:
-        raise InputError(f"there are {len(labels)} {axis} labels for {size} {axis}s")
-    return labels
+    plain = labels if isinstance(labels, range | tuple) else _plain(labels)
+    if len(plain) != size:
+        raise InputError(f"there are {len(plain)} {axis} labels for {size} {axis}s")
+    return headed(plain, getattr(labels, "name", None))
 
 
 def _plain(labels: Iterable[Hashable]) -> Sequence[Hashable]:

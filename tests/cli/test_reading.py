@@ -47,3 +47,13 @@ def test_a_command_says_how_it_read_the_file(describe, monkeypatch, on_terminal)
 def test_an_error_names_the_flag_that_decides(describe, text, hint, flags):
     assert hint in describe(text)[1]
     assert describe(text, *flags)[0] == 3
+
+
+@pytest.mark.parametrize("threshold", ["age=40,dose=1.5", "40,1.5"])
+def test_a_threshold_for_each_column(tmp_path, capsys, threshold):
+    path = tmp_path / "log.csv"
+    path.write_text("user,test,result\nann,age,30\nann,dose,2\nbo,age,50\n")
+    flags = ["--fields", "0,1,2", "--threshold", threshold, "--unlisted", "unknown"]
+    with pytest.raises(SystemExit):
+        main(["factorize", str(path), "-m", "search", "--effort", "0.01", *flags])
+    assert "2 x 2, 2 ones, 1 unknown" in capsys.readouterr().out

@@ -186,3 +186,15 @@ def test_a_failed_export_changes_nothing(tmp_path, folder):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("format", ["dense", "pairs"])
+def test_headings_survive_saving_and_exporting(tmp_path, format):
+    (tmp_path / "grants.csv").write_text("Wer;=Was\nann;read\nann;write\nbo;read\n")
+    gpubmf.factorize(gpubmf.read(tmp_path / "grants.csv", header=True)).save(tmp_path / "f.npz")
+    gpubmf.load(tmp_path / "f.npz").export(tmp_path / "out", format=format)
+    f = gpubmf.load(tmp_path / "out")
+    assert (f.packed_A.headings[0], f.packed_B.headings[1]) == ("Wer", "=Was")
+    if format == "pairs":
+        firsts = [(tmp_path / "out" / f"{side}.csv").read_text("utf-8-sig") for side in "AB"]
+        assert [text.split()[0] for text in firsts] == ["Wer,factor", "factor,'=Was"]

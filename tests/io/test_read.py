@@ -410,7 +410,7 @@ def test_finding_factor_files(tmp_path):
 
 
 def test_a_long_pair_list(read, monkeypatch):
-    monkeypatch.setattr(gpubmf.io.columns, "_CHUNK_FIELDS", 3000)
+    monkeypatch.setattr(gpubmf.io.text.bulk, "_CHUNK_FIELDS", 3000)
     pairs = [(f"u{i}", f"p{j}") for i, j in np.random.default_rng(0).integers(900, size=(5000, 2))]
     assert set(read("user,role\n" + joined(pairs)).to_pairs()) == set(pairs)
     with pytest.raises(InputError, match="line 5002: it has 1 fields"):

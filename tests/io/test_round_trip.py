@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import gpubmf
 from gpubmf import InputError
-from gpubmf.io.labels import to_field, to_label
+from gpubmf.io.text.labels import to_field, to_label
 
 AWKWARD = ["column", "row", "factor", "user", "", " ", " a", "a\nb", "=1+1", "'=a", "'", "''", "-"]
 AWKWARD += ["0", "1", "007", "x", "NA", "?", "#", "a;b", "a,b", "a\tb", '"', "e\u0301", "B", "---"]

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from gpubmf.io.cells import (
+from gpubmf.io.text.cells import (
     STRAYS,
     TEXT,
     TRUTHS,
@@ -19,8 +19,8 @@ from gpubmf.io.cells import (
     number,
     spellings,
 )
-from gpubmf.io.delimited import Delimited, Record, usual_width
-from gpubmf.io.labels import OWN_HEADINGS, to_label
+from gpubmf.io.text.delimited import Delimited, Record, usual_width
+from gpubmf.io.text.labels import OWN_HEADINGS, to_label
 
 _MOST_TITLE_LINES = 10
 _LINES_TO_COMPARE = 50
@@ -126,7 +126,7 @@ class Block:
         if not self.has_blank_corner:
             return False
         labels = self.columns[self.used[0]]
-        codes = {meaning(text, self.source.threshold) for text in {*self.names, *labels}}
+        codes = {meaning(text, self.source.least_threshold) for text in {*self.names, *labels}}
         if codes & STRAYS or not self.below:
             return True
         are_ids = are_distinct(self.names) and are_distinct(labels)
@@ -139,7 +139,7 @@ class Block:
     @cached_property
     def has_words_above_cells(self) -> bool:
         """Whether most of the first line is not spelt like the cells below it."""
-        threshold = self.source.threshold
+        threshold = self.source.least_threshold
         names = [name for name in self.names if name]
         rows = self.below[-_LINES_TO_COMPARE:]
         cells = Counter(row[at] for row in rows for at in self.used[1:] or self.used)
@@ -230,7 +230,7 @@ def note_title(block: Block) -> None:
 
 
 def _has_cells(block: Block) -> bool:
-    return bool(spellings(block.records[0].fields[1:], block.source.threshold))
+    return bool(spellings(block.records[0].fields[1:], block.source.least_threshold))
 
 
 def _follows_a_gap(source: Delimited, record: Record) -> bool:

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from gpubmf.io import layout
-from gpubmf.io.cells import NO_ID, Ids, are_distinct, is_whole
-from gpubmf.io.delimited import Delimited, Record, is_blank
-from gpubmf.io.headers import Block, is_heading
 from gpubmf.io.source import Source
-from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.io.text import layout
+from gpubmf.io.text.cells import NO_ID, Ids, are_distinct, is_whole
+from gpubmf.io.text.delimited import Delimited, Record, is_blank
+from gpubmf.io.text.headers import Block, is_heading
+from gpubmf.io.text.labels import to_heading
+from gpubmf.matrix.bitmatrix import BitMatrix, with_headings
 
 _FEWEST_TO_JUDGE = 3
 
@@ -28,7 +29,11 @@ def read(source: Delimited) -> BitMatrix:
     records = source.records(sample[0].line)
     if has_header:
         next(records)
-    return _from_records(source, _items(source, records), labelled)
+    matrix = _from_records(source, _items(source, records), labelled)
+    if has_header and labelled:
+        row, *others = [to_heading(field) for field in sample[0].fields]
+        return with_headings(matrix, row, others[0] if len(others) == 1 else None)
+    return matrix
 
 
 def read_rmp(source: Source) -> BitMatrix:
@@ -39,7 +44,7 @@ def read_rmp(source: Source) -> BitMatrix:
             for number, line in enumerate(file, 1)
             if not line.lstrip().startswith("#")
         )
-        return _from_records(source, records, labelled=True)
+        return with_headings(_from_records(source, records, labelled=True), "user", "permission")
 
 
 def _items(source: Source, records: Iterable[Record]) -> Iterator[Record]:

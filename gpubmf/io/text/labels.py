@@ -19,9 +19,18 @@ def to_field(label: object) -> str:
 def to_label(field: str) -> str:
     """A name as it reads: no spaces round it, an accent as one character, and plain spaces."""
     text = field.strip()
+    if text.isascii() and not text.startswith("'"):
+        return text
     if is_verbatim(text):
         return text[1:-1]
     return from_spreadsheet(_tidy(text))
+
+
+def are_tidy(fields: list[str]) -> bool:
+    """Whether it is plain at a glance that each field is its own label, and that none is blank."""
+    text = "".join(fields)
+    is_plain = text.isascii() and "'" not in text
+    return is_plain and all(fields) and list(map(str.strip, fields)) == fields
 
 
 def is_verbatim(field: str) -> bool:
@@ -37,3 +46,9 @@ def _needs_apostrophes(text: str) -> bool:
     if not text or text != _tidy(text) or "\n" in text:
         return True
     return text.endswith("'") and for_spreadsheet(text).startswith("'")
+
+
+def to_heading(field: str) -> str | None:
+    """What a header calls the rows or the columns, unless it is one of gpubmf's own words."""
+    heading = to_label(field)
+    return None if heading in OWN_HEADINGS else heading

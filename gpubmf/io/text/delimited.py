@@ -34,6 +34,10 @@ class Record(NamedTuple):
     """Counted from 1."""
     fields: list[str]
 
+    def field(self, at: int) -> str:
+        """The field without spaces round it; blank if the line is too short."""
+        return self.fields[at].strip() if at < len(self.fields) else ""
+
 
 def is_blank(fields: Iterable[str]) -> bool:
     return not "".join(fields).strip()

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gpubmf.io.cells import TEXT, Codes, meaning
-from gpubmf.io.delimited import Record
-from gpubmf.io.dense import decode
-from gpubmf.io.labels import to_label
 from gpubmf.io.onehot import encode
 from gpubmf.io.source import Source
+from gpubmf.io.text.cells import TEXT, codes_for, meaning
+from gpubmf.io.text.decoding import decode
+from gpubmf.io.text.delimited import Record
+from gpubmf.io.text.labels import to_label
 from gpubmf.matrix.bitmatrix import BitMatrix
 
 _ATTRIBUTE = re.compile(
@@ -48,7 +48,8 @@ def read(source: Source) -> BitMatrix:
             return encode(names, columns, len(rows), source.threshold)
         for at in kept:
             _refuse_categories(source, attributes[at])
-        cells = decode(source, records(), Codes(source.threshold), len(names), names)
+        codes = codes_for(source.thresholds_for(tuple(names), len(names)))
+        cells = decode(source, records(), codes, names)
     return cells.to_matrix(len(names)).replace(column_labels=names)
 
 

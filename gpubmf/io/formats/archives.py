@@ -1,39 +1,15 @@
-"""The formats that NumPy and SciPy read: MatrixMarket, MATLAB, .npy and .npz."""
+"""Files of named variables: those of MATLAB, and the .npz of NumPy and SciPy."""
 
-import io
 from typing import Any
 
 import numpy as np
 
-from gpubmf.io.compression import is_compressed
 from gpubmf.io.source import Source
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import as_matrix
 
-HEADER = "gpubmf"
+SAVED_HEADER = "gpubmf"
 """The entry of an .npz file that marks a saved result."""
-
-
-def read_mtx(source: Source) -> BitMatrix:
-    import scipy.io
-
-    with source.parsing("MatrixMarket"), source.open() as file:
-        text = file.read()
-        source.check_text(text, line=1)
-        text = text.strip() + "\n"
-        if source.threshold is not None and "pattern" in text[: text.index("\n")].lower():
-            raise source.idle_threshold("a pattern holds no values")
-        data = scipy.io.mmread(io.BytesIO(text.encode()), spmatrix=False)
-    return as_matrix(data, threshold=source.threshold)
-
-
-def read_npy(source: Source) -> BitMatrix:
-    with source.parsing(".npy"), source.open_bytes() as file:
-        if is_compressed(source.path):
-            data = np.lib.format.read_array(file, allow_pickle=False)
-        else:
-            data = np.asarray(np.lib.format.open_memmap(source.path, mode="r"))
-    return as_matrix(data, threshold=source.threshold)
 
 
 def read_mat(source: Source) -> BitMatrix:
@@ -76,7 +52,7 @@ def _check_indices(value: Any) -> None:
 
 
 def _chosen(source: Source, variables: dict[str, Any]) -> BitMatrix:
-    if HEADER in variables:
+    if SAVED_HEADER in variables:
         raise source.error("this is a saved factorization, which gpubmf.load opens")
     names = [
         name
@@ -91,4 +67,4 @@ def _chosen(source: Source, variables: dict[str, Any]) -> BitMatrix:
             f"choose a matrix with variable=; the file has: {', '.join(names) or 'none'}"
         )
     source.notes.append(f"from the variable {wanted[0]!r}")
-    return as_matrix(variables[wanted[0]], threshold=source.threshold)
+    return as_matrix(variables[wanted[0]], threshold=source.threshold, unlisted=source.unlisted)

@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
-from gpubmf.io.labels import to_label
+from gpubmf.io.text.labels import to_label
 
 ZERO, ONE, BLANK, UNKNOWN, BELOW, NUMBER, TEXT = range(7)
 """BELOW is a number other than 0 that does not pass the threshold; NUMBER is one without any."""
@@ -25,7 +25,7 @@ _CODE = {word: code for words in _SPELLINGS.values() for word, code in words.ite
 _SPELLING = {word: name for name, words in _SPELLINGS.items() for word in words}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
-_MOST_REMEMBERED = 1 << 16
+_LEAST_REMEMBERED, _MOST_REMEMBERED = 32, 1 << 16
 NO_ID = -1
 
 
@@ -82,36 +82,47 @@ def spellings(cells: Iterable[str], threshold: float | None = None) -> set[str]:
 
 
 class Codes(dict[str, int]):
-    """The code of each text, worked out once."""
+    """The code of each text under one threshold, worked out once."""
 
-    def __init__(self, threshold: float | None, separator: str = ",") -> None:
-        self._threshold = threshold
+    def __init__(self, threshold: float | None, separator: str, room: int) -> None:
+        self.threshold = threshold
+        self._room = room
         self._grouping = ",." if separator == ";" else ","  # Semicolons go with decimal commas.
-        self._has_words = self._has_numbers = False
+        self.has_words = self.has_numbers = False
 
     def __missing__(self, text: str) -> int:
-        if len(self) > _MOST_REMEMBERED:
+        if len(self) > self._room:
             self.clear()
-        code = self[text] = meaning(text, self._threshold, self._grouping)
+        code = self[text] = meaning(text, self.threshold, self._grouping)
         if code in TRUTHS:
             is_word = text.strip().lower() in _CODE
-            self._has_words |= is_word
-            self._has_numbers |= not is_word
+            self.has_words |= is_word
+            self.has_numbers |= not is_word
         return code
-
-    @property
-    def threshold_was_idle(self) -> bool:
-        """Whether there is a threshold, and all the cells so far were truth words."""
-        return self._threshold is not None and self._has_words and not self._has_numbers
 
     def complaint(self, text: str, where: str) -> str:
         """Why `text` is no cell, and the remedy if it is a number."""
         shown = f"{text.strip()[:40]!r} {where}"
         if self[text] == TEXT:
             return f"{shown} is no number, and no truth word such as true, yes or x"
-        if self._threshold is None:
+        if self.threshold is None:
             return f"{shown} is neither 0 nor 1; pass threshold= to count the values above it as 1"
         return f"{shown} may have decimals or thousands; save it without grouping"
+
+
+def codes_for(thresholds: Sequence[float | None], separator: str = ",") -> list[Codes]:
+    """The Codes of each column. Columns with one threshold share theirs."""
+    distinct = set(thresholds)
+    room = max(_LEAST_REMEMBERED, _MOST_REMEMBERED // max(1, len(distinct)))
+    codes = {threshold: Codes(threshold, separator, room) for threshold in distinct}
+    return [codes[threshold] for threshold in thresholds]
+
+
+def threshold_was_idle(codes: Sequence[Codes]) -> bool:
+    """Whether there is a threshold, and all the cells so far were truth words."""
+    has_words = any(some.has_words for some in codes)
+    has_numbers = any(some.has_numbers for some in codes)
+    return has_words and not has_numbers and codes[0].threshold is not None
 
 
 class Ids(dict[str, int]):

@@ -2,25 +2,26 @@
 
 from collections.abc import Sequence
 
-from gpubmf.io import layout
-from gpubmf.io.cells import STRAYS, are_distinct, meaning, number
-from gpubmf.io.delimited import Delimited, is_blank
-from gpubmf.io.headers import Block
-from gpubmf.io.labels import to_label
 from gpubmf.io.onehot import encode
+from gpubmf.io.text import layout
+from gpubmf.io.text.cells import STRAYS, are_distinct, meaning, number
+from gpubmf.io.text.delimited import Delimited, is_blank
+from gpubmf.io.text.headers import Block
+from gpubmf.io.text.labels import to_heading, to_label
 from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.labels import headed
 
 _MANY_ROWS = 20
 _NEARLY_ALL = 0.9
 
 
 def read(source: Delimited) -> BitMatrix:
-    table = layout.find_table(source)
-    has_header = _has_header(table.block)
-    header = table.names() if has_header else [""] * table.block.width
+    grid = layout.find_grid(source)
+    has_header = _has_header(grid.block)
+    header = grid.names() if has_header else [""] * grid.block.width
     rows = [
         [to_label(field) for field in fields]
-        for _, fields in table.records(has_header)
+        for _, fields in grid.records(has_header)
         if not is_blank(fields)
     ]
     if not rows:
@@ -34,7 +35,10 @@ def read(source: Delimited) -> BitMatrix:
     labelled = _has_row_labels(source, names[0], columns)
     layout.note_labels(source, has_header, labelled)
     matrix = encode(names[labelled:], columns[labelled:], len(rows), source.threshold)
-    return matrix.replace(row_labels=columns[0] if labelled else None)
+    if not labelled:
+        return matrix
+    heading = to_heading(names[0]) if has_header else None
+    return matrix.replace(row_labels=headed(columns[0], heading))
 
 
 def _has_header(block: Block) -> bool:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gpubmf.io.cells import STRAYS, TEXT, ZERO, are_distinct, counts_up, is_whole, meaning
-from gpubmf.io.delimited import Delimited, Record, is_blank
-from gpubmf.io.headers import Block, find_block, is_heading, note_title
-from gpubmf.io.labels import to_label
+from gpubmf.io.text.cells import STRAYS, TEXT, ZERO, are_distinct, counts_up, is_whole, meaning
+from gpubmf.io.text.delimited import Delimited, Record, is_blank
+from gpubmf.io.text.headers import Block, find_block, is_heading, note_title
+from gpubmf.io.text.labels import to_label
 
 _FEWEST_IDS = 4
 """Fewer whole numbers than this are distinct, or ascending, by chance."""
@@ -14,7 +14,7 @@ _NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
-class Table:
+class Grid:
     """The lines of a table, without its title and without the columns in `drop=`."""
 
     block: Block
@@ -45,20 +45,21 @@ class Table:
     def names(self) -> list[str]:
         """The header, which must be as wide as the lines below it."""
         fields = self.block.records[0].fields
-        is_short = len(fields) + self.block.lacks_corner < min(self.needed, self.block.width)
+        n_fields = len(fields) + self.block.lacks_corner
+        is_short = n_fields < min(self.needed, self.block.width)
         if is_short or any(fields[self.block.width :]):
             cause = f"the header has {len(fields)} fields, and the lines below have {self.width}"
             raise self.block.source.error(cause, self.block.line)
         return self.block.first
 
 
-def find_table(source: Delimited) -> Table:
+def find_grid(source: Delimited) -> Grid:
     block = find_block(source)
     source.note_separator()
     note_title(block)
     width, needed = block.width, block.used[-1] + 1
     if not source.drop:
-        return Table(block, width, list(range(width)), needed)
+        return Grid(block, width, list(range(width)), needed)
     headings = [to_label(text) for text in block.first]
     dropped = {source.position_of(name, headings, block.line) for name in source.drop}
     kept = [at for at in range(width) if at not in dropped]
@@ -66,7 +67,7 @@ def find_table(source: Delimited) -> Table:
         raise source.error("drop= leaves no column")
     rows = [block.first, *block.below]
     records = [Record(block.line, [row[at] for at in kept]) for row in rows]
-    return Table(Block(source, records, len(kept)), width, kept, needed)
+    return Grid(Block(source, records, len(kept)), width, kept, needed)
 
 
 def told_of_header(source: Delimited) -> bool | None:
@@ -118,7 +119,8 @@ def has_row_labels(block: Block, with_header: bool) -> bool:
     corner = block.first[block.used[0]]
     if with_header and not corner:
         return True
-    column = [*([] if with_header else [corner]), *block.columns[block.used[0]]]
+    below = block.columns[block.used[0]]
+    column = list(below) if with_header else [corner, *below]
     if len(block.used) == 1 or not column:
         return False
     codes = [meaning(text) for text in column]

@@ -6,9 +6,9 @@ from collections.abc import Hashable
 import numpy as np
 
 from gpubmf import checks
-from gpubmf.io.cells import Ids
-from gpubmf.io.labels import to_label
 from gpubmf.io.source import Source
+from gpubmf.io.text.cells import Ids
+from gpubmf.io.text.labels import to_label
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.labels import Labels
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpubmf.io.cells import is_whole
-from gpubmf.io.labels import to_label
 from gpubmf.io.source import Source
+from gpubmf.io.text.cells import is_whole
+from gpubmf.io.text.labels import to_label
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import as_matrix
 

@@ -1,12 +1,13 @@
 """Some columns of a long file, through the parser of pandas."""
 
 import io
-from collections.abc import Callable, Iterator, Mapping
-from typing import IO
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import IO, NamedTuple
 
 import numpy as np
 
-from gpubmf.io.delimited import (
+from gpubmf.io.text.delimited import (
     NOTHING,
     STAND_IN,
     WHITE_SPACE,
@@ -15,15 +16,34 @@ from gpubmf.io.delimited import (
     is_blank,
     needs_stand_in,
 )
+from gpubmf.kernels.threads import spread
 
-_CHUNK_FIELDS = 1 << 22
+_CHUNK_FIELDS = 1 << 21
 _FIELD_TYPES = "S16", "S48", "object"
 """Bytes of a fixed size are compared eight at a time, and need no Python object for each field."""
+_NANOSECONDS_A_FIELD = 20
 
-Coder = Callable[[str], int]
+Chunk = list[np.ndarray]
+"""Every column of some lines."""
 
 
-class Lines:
+class Column(NamedTuple):
+    """One field of every line."""
+
+    positions: np.ndarray
+    """For each line, where its field stands in `texts`."""
+    texts: list[str]
+    """The distinct fields, in order of first appearance."""
+
+
+class _Piece(NamedTuple):
+    """The same for some lines, with the fields as the parser gave them."""
+
+    positions: np.ndarray
+    distinct: np.ndarray
+
+
+class BulkReader:
     """The records from `first_line` on. Each has `needed` fields, and blanks past `width`."""
 
     def __init__(self, source: Delimited, first_line: int, needed: int, width: int) -> None:
@@ -46,40 +66,40 @@ class Lines:
         for _ in self:
             pass
 
-    def coded(self, coders: Mapping[int, Coder]) -> list[np.ndarray]:
-        """For each position in `coders`, the code of that field on every line.
-
-        A coder sees the texts in order of first appearance.
-        """
+    def columns(self, wanted: Sequence[int]) -> list[Column]:
+        """The fields at the positions `wanted`."""
         import pandas as pd
 
         try:
             for dtype in _FIELD_TYPES:
-                if (columns := self._coded_as(dtype, coders)) is not None:
+                if (columns := self._columns_as(dtype, wanted)) is not None:
                     return columns
         except pd.errors.ParserError as error:
             self.check()
             raise self.source.error(f"{error}; is a quotation mark left open?") from None
         raise AssertionError("the last type holds a field of any length")
 
-    def _coded_as(self, dtype: str, coders: Mapping[int, Coder]) -> list[np.ndarray] | None:
+    def _columns_as(self, dtype: str, wanted: Sequence[int]) -> list[Column] | None:
         """None if a field is too long for `dtype`."""
-        parts = {at: [np.zeros(0, dtype=np.int32)] for at in coders}
+        no_lines = _Piece(np.zeros(0, np.int32), np.zeros(0, dtype))
+        pieces = [[no_lines] * len(wanted)]
         may_be_ragged = False
-        for chunk in self._chunks(dict.fromkeys(coders, dtype)):
-            if any(_may_be_cut(chunk[at]) for at in coders):
+        chunks = self._chunks(dict.fromkeys(wanted, dtype))
+        chunk = next(chunks, None)
+        while chunk is not None:
+            if any(_may_be_cut(chunk[at]) for at in wanted):
                 return None
-            for at, coder in coders.items():
-                parts[at].append(self._code(chunk[at], coder))
             # pandas fills a short line up with blanks.
             may_be_ragged |= not _is_filled(chunk[self.needed - 1]).all()
             may_be_ragged |= any(_is_filled(column).any() for column in chunk[self.width :])
+            factorized, chunk = _factorize_and_read_on([chunk[at] for at in wanted], chunks)
+            pieces.append(factorized)
         if may_be_ragged:
             self.check()
-        return [np.concatenate(part) for part in parts.values()]
+        return [self._joined(of_one_field) for of_one_field in zip(*pieces, strict=True)]
 
-    def _chunks(self, wanted: dict[int, str]) -> Iterator[list[np.ndarray]]:
-        """Every column of some lines. Of those not `wanted`, one byte tells if they are filled."""
+    def _chunks(self, wanted: dict[int, str]) -> Iterator[Chunk]:
+        """Of the columns not `wanted`, one byte tells if they are filled."""
         import pandas as pd
 
         separator = self.source.separator
@@ -100,33 +120,57 @@ class Lines:
                 dtype=dtypes,
                 na_filter=False,
                 skipinitialspace=True,
+                low_memory=False,
                 chunksize=_CHUNK_FIELDS // widest + 1,
             )
             for frame in frames:
                 yield [np.ascontiguousarray(frame[at], dtype) for at, dtype in dtypes.items()]
 
-    def _code(self, column: np.ndarray, coder: Coder) -> np.ndarray:
-        numbers, texts = _factorize(column)
+    def _joined(self, pieces: Sequence[_Piece]) -> Column:
+        whole = _factorize(np.concatenate([piece.distinct for piece in pieces]))
+        ends = np.cumsum([len(piece.distinct) for piece in pieces])
+        places = np.split(whole.positions, ends[:-1])
+        positions = [place[piece.positions] for place, piece in zip(places, pieces, strict=True)]
+        texts = whole.distinct.tolist()
+        if whole.distinct.dtype != object:
+            texts = list(map(bytes.decode, texts))
         if needs_stand_in(self.source.separator):
             texts = [text.replace(STAND_IN, self.source.separator) for text in texts]
-        return np.fromiter(map(coder, texts), np.int32, len(texts))[numbers]
+        return Column(np.concatenate(positions), texts)
 
 
-def _factorize(column: np.ndarray) -> tuple[np.ndarray, list[str]]:
-    """A number for each field, and the distinct texts in order of first appearance."""
+def _factorize_and_read_on(
+    columns: list[np.ndarray], chunks: Iterator[Chunk]
+) -> tuple[list[_Piece], Chunk | None]:
+    """The pieces of `columns`, and the next chunk, which another thread may parse meanwhile."""
+    pieces: dict[int, _Piece] = {}
+    following: list[Chunk] = []
+
+    def work(start: int, stop: int) -> None:
+        for job in range(start, stop):
+            if job == 0:
+                following.extend(itertools.islice(chunks, 1))
+            else:
+                pieces[job] = _factorize(columns[job - 1])
+
+    spread(work, 1 + len(columns), _NANOSECONDS_A_FIELD * sum(map(len, columns)))
+    return [pieces[job] for job in sorted(pieces)], following[0] if following else None
+
+
+def _factorize(column: np.ndarray) -> _Piece:
     import pandas as pd
 
     if column.dtype == object:
-        numbers, texts = pd.factorize(column)
-        return numbers, texts.tolist()
+        positions, distinct = pd.factorize(column)
+        return _Piece(positions.astype(np.int32), distinct)
     first, *later = column.view(np.uint64).reshape(len(column), column.itemsize // 8).T
-    numbers, distinct = pd.factorize(first)
+    positions, distinct = pd.factorize(first)
     for words in filter(np.any, later):
-        word_numbers, distinct_words = pd.factorize(words)
-        numbers, distinct = pd.factorize(numbers * len(distinct_words) + word_numbers)
-    example = np.zeros(len(distinct), dtype=np.int64)
-    example[numbers] = np.arange(len(numbers))
-    return numbers, [field.decode() for field in column[example].tolist()]
+        word_positions, distinct_words = pd.factorize(words)
+        positions, distinct = pd.factorize(positions * len(distinct_words) + word_positions)
+    a_line_with = np.zeros(len(distinct), dtype=np.int64)
+    a_line_with[positions] = np.arange(len(positions))
+    return _Piece(positions.astype(np.int32), column[a_line_with])
 
 
 def _may_be_cut(column: np.ndarray) -> bool:

@@ -1,0 +1,45 @@
+"""The choice of a format."""
+
+from gpubmf.io.detection.doubts import possible_readings, refuse_lists, refuse_row_ids
+from gpubmf.io.detection.evidence import formats_shown, is_lists_alone
+from gpubmf.io.detection.sample import Sample
+from gpubmf.io.detection.signatures import by_signature
+from gpubmf.io.text.delimited import Delimited
+from gpubmf.io.text.headers import find_block
+
+
+def format_of(source: Delimited) -> str:
+    """The format that a signature, an option or the content shows."""
+    if named := by_signature(source) or _by_options(source):
+        return named
+    sample = Sample(find_block(source))
+    if sample.block.has_own_header:
+        return "pairs"
+    if source.fields is not None or source.split is not None:
+        found = "baskets" if source.fields is None and is_lists_alone(sample) else "pairs"
+    else:
+        found = _by_content(sample)
+    if found == "pairs" and source.split is None:
+        refuse_lists(sample)
+    if found == "fimi" and source.row_labels is None:
+        refuse_row_ids(sample)
+    return found
+
+
+def _by_options(source: Delimited) -> str | None:
+    if source.n_columns is not None:
+        return "fimi"
+    if source.fields is None and (source.one_hot or source.drop is not None):
+        return "dense"
+    return None
+
+
+def _by_content(sample: Sample) -> str:
+    shown = formats_shown(sample)
+    block = sample.block
+    may_be_runs = sample.is_runs_of_cells and not (
+        block.has_usual_headings or block.has_labelled_edges
+    )
+    if len(shown) != 1 or may_be_runs:
+        raise sample.source.error(possible_readings(sample))
+    return shown[0]

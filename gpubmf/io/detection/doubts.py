@@ -1,0 +1,88 @@
+"""The errors for a file that can be read in several ways. Each names the option that decides."""
+
+from collections import Counter
+
+from gpubmf.io.detection.evidence import by_value, is_lines_of_ids
+from gpubmf.io.detection.sample import Sample
+from gpubmf.io.formats.pairs.header import wanted_fields
+from gpubmf.io.text.cells import (
+    STRAYS,
+    TEXT,
+    are_distinct,
+    counts_up,
+    meaning,
+)
+from gpubmf.io.text.layout import labels_question
+
+_FEWEST_ROW_IDS = 5
+"""So many lines of ids rarely all start with a different one."""
+_LIST_MARKS = ";,|"
+_WEAK_LIST_MARKS = " /+:&"
+
+
+def possible_readings(sample: Sample) -> str:
+    """The ways in which the file might be read, each with its option."""
+    rows = sample.rows or sample.lists
+    example = next((row for row in rows if len(row) == sample.block.width), rows[0])
+    items = [text for text in example if text]
+    has_text = any(meaning(text) == TEXT for text in items[1:])
+    readings = []
+    if sample.is_runs_of_cells:
+        readings.append('cells with nothing between them (pass delimiter="")')
+    if sample.n_used == 1:
+        readings.append("a list in one field (pass split= with the mark between its items)")
+    elif sample.has_two_columns:
+        readings.append("a row and one of its columns (pass format=pairs)")
+    elif sample.is_regular:
+        readings.append("a row, a column and more (pass fields= with those two, and any value)")
+    is_fimi = is_lines_of_ids(sample)
+    readings.append(f"the items of one row (pass format={'fimi' if is_fimi else 'baskets'})")
+    if has_text:
+        readings.append("categories (pass one_hot=True)")
+    else:
+        needs_threshold = sample.source.threshold is None and not STRAYS.isdisjoint(sample.codes)
+        also = " and threshold=" if needs_threshold else ""
+        readings.append(f"a row of a table (pass format=dense{also})")
+    if sample.n_used > 2:
+        readings.append("cells beside columns that describe the row (pass drop= with those)")
+    line = f"A line such as {items[:8]}"
+    if items != sample.lists[0] or sample.is_headed:
+        first = ", ".join(filter(None, sample.block.first))
+        line += f", under {first[:120]},"
+    return (
+        f"its format is not certain. {line} may be {'; or '.join(readings)}. Its fields were cut "
+        f"at {sample.source.separator_name}; if that is wrong, pass delimiter="
+    )
+
+
+def refuse_lists(sample: Sample) -> None:
+    """A column field may be a list if its parts are items elsewhere, or each row has one line."""
+    row, column = wanted_fields(sample.block)[:2]
+    lines = [fields for fields in sample.rows if len(fields) > max(row, column)]
+    values = {fields[column] for fields in lines}
+    has_one_line_a_row = are_distinct([fields[row] for fields in lines])
+    for mark in _LIST_MARKS + _WEAK_LIST_MARKS:
+        lists = [[part.strip() for part in value.split(mark)] for value in values]
+        parts = Counter(part for some in lists if len(some) > 1 for part in some if part)
+        if mark in _LIST_MARKS:
+            is_list = bool(parts) and (has_one_line_a_row or not values.isdisjoint(parts))
+        else:
+            do_recur = 0 < 2 * len(parts) <= parts.total()
+            is_list = has_one_line_a_row and do_recur and len(set(map(len, lists))) > 1
+        if is_list:
+            example = min(value for value in values if mark in value)
+            raise sample.source.error(
+                f'{example[:60]!r} may be a list of columns (pass split="{mark}") or the name of '
+                "one (pass format=pairs)"
+            )
+
+
+def refuse_row_ids(sample: Sample) -> None:
+    """In FIMI, lines soon start alike. If none do, each may start with its row's id."""
+    firsts = [items[0] for items in sample.lists]
+    longer = [items for items in sample.lists if len(items) > 1]
+    starts_out_of_order = any(by_value(a) >= by_value(b) for a, b, *_ in longer)
+    are_many = len(firsts) >= _FEWEST_ROW_IDS
+    are_row_numbers = counts_up(firsts) and starts_out_of_order
+    if longer and are_distinct(firsts) and (are_many or are_row_numbers):
+        raise labels_question(sample.source, firsts, "a column id")

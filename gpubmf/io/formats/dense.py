@@ -1,0 +1,101 @@
+"""Dense tables, with or without labels."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from gpubmf.io.formats import categories
+from gpubmf.io.text import layout
+from gpubmf.io.text.cells import Codes, codes_for
+from gpubmf.io.text.decoding import decode
+from gpubmf.io.text.delimited import Delimited, Record, is_blank
+from gpubmf.io.text.labels import to_heading, to_label
+from gpubmf.io.text.output import BLOCK_CELLS, Batch, fields_of
+from gpubmf.kernels.primitives import unpack
+from gpubmf.kernels.words import blocks
+from gpubmf.matrix.bitmatrix import BitMatrix, empty_rows
+from gpubmf.matrix.labels import headed
+
+_TOTALS = "total", "totals", "grand total", "sum", "summe"
+
+
+def read(source: Delimited) -> BitMatrix:
+    if source.has_no_columns:
+        return _read_labels_alone(source)
+    if source.one_hot:
+        return categories.read(source)
+    grid = layout.find_grid(source)
+    has_header = layout.has_header(grid.block)
+    labelled = layout.has_row_labels(grid.block, has_header)
+    layout.note_labels(source, has_header, labelled)
+    margin = layout.left_margin(grid.block, has_header or labelled)
+    first_cell = margin + labelled
+    labels: list[str] = []
+
+    def rows() -> Iterator[Record]:
+        for line, fields in grid.records(has_header):
+            if margin and not is_blank(fields[:margin]):
+                raise source.error("there is a value to the left of the table", line)
+            if labelled:
+                if not fields[margin].strip() and is_blank(fields):
+                    continue
+                labels.append(to_label(fields[margin]))
+            yield Record(line, fields[first_cell:])
+
+    header = grid.names() if has_header else None
+    names = None if header is None else header[first_cell:]
+    codes = _codes_of_columns(grid, first_cell, names)
+    cells = decode(source, rows(), codes, names)
+    if not labelled and cells.writes_zeros:
+        cells = cells.without_blank_rows()
+    if source.threshold is not None and labels and labels[-1].lower().rstrip(":") in _TOTALS:
+        raise source.error(f"the last row, {labels[-1]!r}, looks like a sum; remove or rename it")
+
+    width = _true_width(cells.is_blank_column.tolist(), names)
+    column_labels = None if names is None else tuple(map(to_label, names[:width]))
+    source.thresholds_for(column_labels, width)  # Later lines may have filled more columns.
+    row_labels = headed(labels, header and to_heading(header[margin])) if labelled else None
+    return cells.to_matrix(width).replace(row_labels=row_labels, column_labels=column_labels)
+
+
+def _true_width(is_blank_column: Sequence[bool], names: Sequence[str] | None) -> int:
+    """The number of columns, without the blank ones that a delimiter at the end of lines makes."""
+    width = len(is_blank_column)
+    while width and is_blank_column[width - 1] and not (names and names[width - 1]):
+        width -= 1
+    return width
+
+
+def _codes_of_columns(
+    grid: layout.Grid, first_cell: int, names: Sequence[str] | None
+) -> list[Codes]:
+    source, used = grid.block.source, set(grid.block.used)
+    is_blank_column = [at not in used for at in range(first_cell, grid.block.width)]
+    width = _true_width(is_blank_column, names)
+    labels = None if names is None else tuple(map(to_label, names[:width]))
+    of_blank_columns = [source.least_threshold] * (len(is_blank_column) - width)
+    return codes_for(source.thresholds_for(labels, width) + of_blank_columns, source.separator)
+
+
+def _read_labels_alone(source: Delimited) -> BitMatrix:
+    labels = []
+    for line, fields in source.records():
+        if not is_blank(fields[1:]):
+            raise source.error("it has cells, and the header names no column", line)
+        if not is_blank(fields):
+            labels.append(to_label(fields[0]))
+    shape = len(labels), 0
+    return BitMatrix(shape, rows=empty_rows(shape), row_labels=labels, column_labels=())
+
+
+def batches(matrix: BitMatrix) -> Iterator[Batch]:
+    """The header under a blank corner, and then the rows, a block at a time."""
+    n, m = matrix.shape
+    rows = fields_of(matrix.row_labels, n)
+    yield [["", *fields_of(matrix.column_labels, m)]]
+    for some in blocks(n, m, BLOCK_CELLS):
+        digits = unpack(matrix.rows[some], m).astype(np.uint8) + np.uint8(ord("0"))
+        if matrix.missing is not None:
+            digits[unpack(matrix.missing.rows[some], m)] = ord("?")
+        labelled = zip(rows[some], digits, strict=True)
+        yield ([label, *cells.tobytes().decode()] for label, cells in labelled)

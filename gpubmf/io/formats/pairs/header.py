@@ -1,0 +1,129 @@
+"""Which fields of a pair list matter, and whether its first line names them."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from gpubmf.io.formats.pairs.entries import Entries
+from gpubmf.io.text import layout
+from gpubmf.io.text.cells import (
+    NO_ID,
+    ONE,
+    TEXT,
+    ZERO,
+    meaning,
+    number,
+)
+from gpubmf.io.text.headers import Block, are_headings, is_heading
+from gpubmf.io.text.labels import to_label
+
+_DIGITS = re.compile(r"\d+")
+_IDS_TO_COMPARE = 1000
+
+
+def wanted_fields(block: Block) -> list[int]:
+    """The positions of the row, the column and, if there is one, the value."""
+    source = block.source
+    if source.fields is None:
+        filled = [at for at, text in enumerate(block.records[0].fields) if text]
+        if len(filled) > 2:
+            first = ", ".join(block.records[0].fields)[:200]
+            raise source.error(f"name the two that matter with fields=: {first}", block.line)
+        if len(filled) == 2:
+            return filled
+        return block.used if len(block.used) == 2 else [0, 1]
+    headings = [to_label(text) for text in block.first]
+    wanted = [source.position_of(field, headings, block.line) for field in source.fields]
+    if len(set(wanted)) < len(wanted):
+        raise source.error(f"fields= names one field twice: {tuple(source.fields)}")
+    return wanted
+
+
+def starts_with_header(block: Block, wanted: list[int], entries: Entries) -> bool:
+    """Whether the first line is a header, on evidence for it or against it.
+
+    For it: each of its ids is a usual heading, or is text above numbers; or its value is text.
+    Against it: an id recurs below, or differs from another in its digits only.
+    """
+    told = layout.told_of_header(block.source)
+    if told is not None:
+        return told
+    if block.has_own_header or block.lacks_corner:
+        return True
+    if entries.values is not None and len(entries.values):
+        return meaning(entries.value_texts[0]) == TEXT
+    row, column = (block.records[0].field(at) for at in wanted[:2])
+    if not (row and column):
+        return bool(block.has_blank_corner and block.width > 2)
+
+    repeats, shares_one_id = _like_the_first(entries)
+    recurs = bool(shares_one_id.any())
+    other_rows = entries.row_labels[1:_IDS_TO_COMPARE]
+    other_columns = entries.column_labels[1:_IDS_TO_COMPARE]
+    if are_headings(row, column):
+        if not recurs:
+            return True
+    elif recurs or _is_like(row, other_rows) or _is_like(column, other_columns):
+        return False
+    elif _stands_out(row, other_rows) and _stands_out(column, other_columns):
+        return True
+    elif repeats.all() and _DIGITS.search(row + column):
+        return False
+    raise layout.header_question(block, "a pair")
+
+
+def _like_the_first(entries: Entries) -> tuple[np.ndarray, np.ndarray]:
+    """Which lines have both ids of the first line, and which have just one of them."""
+    same_row, same_column = entries.rows == entries.rows[0], entries.columns == entries.columns[0]
+    return same_row & same_column, same_row ^ same_column
+
+
+def _is_like(text: str, others: Sequence[str]) -> bool:
+    pattern = _DIGITS.sub("0", text)
+    return "0" in pattern and any(_DIGITS.sub("0", other) == pattern for other in others)
+
+
+def _stands_out(text: str, others: Sequence[str]) -> bool:
+    is_above_numbers = bool(others) and all(number(other) is not None for other in others)
+    return is_heading(text) or (is_above_numbers and meaning(text) not in (ZERO, ONE))
+
+
+def note_fields(block: Block, wanted: list[int], has_header: bool) -> None:
+    notes = block.source.notes
+    notes.append("with a header" if has_header else "with no header")
+    for at, part in zip(wanted, ("rows", "columns", "values"), strict=False):
+        name = repr(block.records[0].field(at)) if has_header else f"field {at}"
+        notes.append(f"{part} from {name}")
+
+
+def without_header(entries: Entries, is_repeatable: bool) -> Entries:
+    """Take out the first line and, since joined exports repeat their header, lines equal to it.
+
+    If a heading is also an id, such a line may be a pair, and it stays.
+    """
+    if not len(entries.rows):
+        return entries
+    repeats, shares_one_id = _like_the_first(entries)
+    is_repeated = is_repeatable and repeats[1:].any() and not shares_one_id.any()
+    kept = entries.select(~repeats if is_repeated else slice(1, None))
+    rows, row_labels = _without_first_id(kept.rows, entries.rows[0], entries.row_labels)
+    columns, column_labels = _without_first_id(
+        kept.columns, entries.columns[0], entries.column_labels
+    )
+    return Entries(rows, columns, kept.values, row_labels, column_labels, kept.value_texts)
+
+
+def _without_first_id(
+    positions: np.ndarray, heading: int, labels: list[str]
+) -> tuple[np.ndarray, list[str]]:
+    """Number the ids as if the heading, which has position 0 unless blank, had not come first."""
+    if heading == NO_ID:
+        return positions, labels
+    is_id = positions == heading
+    if not is_id.any():
+        return positions - (positions > 0), labels[1:]
+    place = int(positions[: is_id.argmax()].max(initial=0))
+    moves_up = (positions > 0) & (positions <= place)
+    moved = np.where(is_id, place, positions - moves_up)
+    return moved, [*labels[1 : place + 1], labels[0], *labels[place + 1 :]]

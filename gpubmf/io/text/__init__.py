@@ -1,0 +1,1 @@
+"""What the text formats share: fields, cells, labels and headers."""
