@@ -27,7 +27,9 @@ def export(
     header = header_text(parts, format=format, k=len(names))
     with replacing_together([Path(folder, name) for name in FILES]) as drafts:
         write(A, drafts[0], format=format, fields=(row, factor) if row != factor else _A_FIELDS)
-        write(B, drafts[1], format=format, fields=(factor, column) if factor != column else _B_FIELDS)
+        write(
+            B, drafts[1], format=format, fields=(factor, column) if factor != column else _B_FIELDS
+        )
         with replacing(drafts[2]) as file:
             file.write(header + "\n")
 

@@ -9,8 +9,8 @@ from typing import IO, Any
 import numpy as np
 
 from gpubmf.factors.header import Header, Parts, header_text, parse_header, reporting_damage
-from gpubmf.io.formats.archives import SAVED_HEADER
 from gpubmf.io.files import replacing
+from gpubmf.io.formats.archives import SAVED_HEADER
 from gpubmf.kernels.devices import to_host
 from gpubmf.kernels.words import full, n_words
 from gpubmf.matrix.bitmatrix import BitMatrix

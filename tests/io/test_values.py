@@ -66,7 +66,7 @@ def test_unlisted_pairs_may_be_unknown(read):
     ratings = "user,film,stars\nann,Up,5\nann,Heat,2\nbo,Heat,4\nbo,Jaws,\n"
     X = read(ratings, fields=(0, 1, 2), threshold=3, unlisted="unknown")
     assert as_matrix([[1, 0, None], [None, 1, None]]) == X
-    X = read("user,film\nann,Up\nbo,Heat\n", unlisted="unknown")
+    X = read("user,movie\nann,Up\nbo,Heat\n", unlisted="unknown")
     assert as_matrix([[1, None], [None, 1]]) == X
 
 
