@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from gpubmf.kernels import settings, watch
-from gpubmf.kernels.devices import Function, on_gpu
+from gpubmf.kernels.devices import Array, Function, minds_the_card, on_gpu
 
 
 def primitive(definition: Function) -> Function:
@@ -23,16 +23,23 @@ def primitive(definition: Function) -> Function:
             launch = import_module(f"gpubmf.kernels.{backend}.launch")
         return getattr(launch, definition.__name__, definition)
 
+    @minds_the_card
+    def on_card(anchor: Array, *args: Any, **kwargs: Any) -> Any:
+        with anchor.device:
+            return (kernel("cuda") if _wants_kernels() else definition)(*args, **kwargs)
+
     @functools.wraps(definition)
     def dispatch(first: Any, *args: Any, **kwargs: Any) -> Any:
         watch.pulse()
         anchor = first[0] if isinstance(first, tuple) else first
-        if settings.current().kernels != "array-api":
-            if isinstance(anchor, np.ndarray):
-                return kernel("cpu")(first, *args, **kwargs)
-            if on_gpu(anchor):
-                with anchor.device:
-                    return kernel("cuda")(first, *args, **kwargs)
+        if isinstance(anchor, np.ndarray) and _wants_kernels():
+            return kernel("cpu")(first, *args, **kwargs)
+        if on_gpu(anchor):
+            return on_card(anchor, first, *args, **kwargs)
         return definition(first, *args, **kwargs)
 
     return cast(Function, dispatch)
+
+
+def _wants_kernels() -> bool:
+    return settings.current().kernels != "array-api"

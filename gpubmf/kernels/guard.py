@@ -1,6 +1,5 @@
 """Giving all that is public our own error, and not CuPy's, when the card is full."""
 
-import functools
 import inspect
 import sys
 from typing import TypeVar
@@ -14,7 +13,10 @@ _OPERATORS = ("__array__", "__eq__", "__getitem__", "__repr__")
 
 
 def methods_mind_the_card(kind: Class) -> Class:
-    """Apply `minds_the_card` to the public methods and properties of a class."""
+    """Apply `minds_the_card` to the public methods of a class.
+
+    Properties are left quick. They reach the card through a method or a primitive, which minds it.
+    """
     for name, member in list(vars(kind).items()):
         if name.startswith("_") and name not in _OPERATORS:
             continue
@@ -22,10 +24,6 @@ def methods_mind_the_card(kind: Class) -> Class:
             setattr(kind, name, minds_the_card(member))
         elif isinstance(member, classmethod):
             setattr(kind, name, classmethod(minds_the_card(member.__func__)))
-        elif isinstance(member, property) and member.fget:
-            setattr(kind, name, member.getter(minds_the_card(member.fget)))
-        elif isinstance(member, functools.cached_property):
-            member.func = minds_the_card(member.func)
     return kind
 
 

@@ -85,6 +85,8 @@ def require_known(matrix: BitMatrix, name: str) -> BitMatrix:
 
 def _is(data: Any, module: str, *classes: str) -> bool:
     """An isinstance test that does not import the library."""
+    if type(data) is np.ndarray:  # The usual input, by the thousand in `assess_many`.
+        return False
     library = sys.modules.get(module)
     return any(isinstance(data, getattr(library, name, ())) for name in classes)
 
