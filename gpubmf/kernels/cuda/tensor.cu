@@ -50,11 +50,13 @@ extern "C" __global__ __launch_bounds__(THREADS, 2) void tensor_overlaps(
     i64 depth) {
     // Eight lanes read two whole lines of a stage at once, so no two share a bank.
     __shared__ Pair left[STAGES][TILE][STAGE_PAIRS], right[STAGES][TILE][STAGE_PAIRS];
-    const i64 down = parts(p, TILE), across = parts(q, TILE), pieces = parts(words, depth);
+    // Tiles are numbered in 32 bits, since the sums leave few registers.
+    const int down = parts(p, TILE), across = parts(q, TILE), pieces = parts(words, depth);
     const int group = lane() / 4, slot = lane() % 4;
     const int row = warp() / 4 * 64 + group, column = warp() % 4 * 32;
-    FOR_EACH_BLOCK (item, down * across * pieces) {
-        const i64 top = item / across % down * TILE, side = item % across * TILE;
+    FOR_EACH_BLOCK (item, (i64)down * across * pieces) {
+        const int tile_row = item / across % down, tile_column = item % across;
+        const i64 top = (i64)tile_row * TILE, side = (i64)tile_column * TILE;
         const i64 first = item / across / down * depth;
         const word *upper_left = x + top * words + first, *upper_right = y + side * words + first;
         const int height = smaller(p - top, TILE), width = smaller(q - side, TILE);

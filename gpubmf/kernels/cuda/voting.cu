@@ -70,19 +70,20 @@ struct Counter {
     }
 };
 
-// The members of a line, one at a time.
+// The members of a line, one at a time. It reads half words, which take half the instructions.
 struct Members {
-    const word* line;
-    i64 words, w = -1;
-    word rest = 0;
+    const unsigned* halves;
+    unsigned count, read = 0, rest = 0;
 
-    HELPER Members(const word* line, i64 words) : line(line), words(words) {}
-    // -1 after the last.
+    HELPER Members(const word* line, i64 words) : halves((const unsigned*)line), count(2 * words) {}
+    HELPER bool has_more() {
+        while (!rest && read < count) rest = halves[read++];
+        return rest;
+    }
     HELPER i64 next() {
-        while (!rest && w + 1 < words) rest = line[++w];
-        const i64 member = rest ? 64 * w + lowest(rest) : -1;
+        const unsigned bit = __ffs(rest) - 1;
         rest &= rest - 1;
-        return member;
+        return (word)(read - 1) * 32 | bit;
     }
 };
 
@@ -115,10 +116,14 @@ struct Election {
 
         // A light voter takes as many places in the groups as it weighs.
         Members members(selector, heaviest ? across : 0);
-        i64 j, places = 0;
+        i64 j;
+        int places = 0;
         auto advance = [&] {
-            while (!places && (j = members.next()) >= 0)
-                places = weight(weights, j) <= heaviest ? weight(weights, j) : 0;
+            while (!places && members.has_more()) {
+                j = members.next();
+                const i64 times = weight(weights, j);
+                places = times <= heaviest ? times : 0;
+            }
         };
         advance();
         while (places) {
