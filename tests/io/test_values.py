@@ -112,3 +112,26 @@ def test_headings_follow_the_labels():
     for same in X, X.T.T, changed, leftover, pickle.loads(pickle.dumps(X)), as_matrix(X.to_frame()):
         assert same.headings == ("user", "right")
     assert X.T.headings == ("right", "user")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "137,128,109\n0,19,10\n0,0,20\n23,0,29\n",
+        "Mitarbeiter,1,2,3\nann,0,19,12\nbo,0,5,22\ncy,14,22,0\n",
+        "about 9,4,7\n0,19,10\n0,0,20\n23,0,29\n",
+    ],
+)
+def test_numbers_above_counts_may_be_a_header(read, text):
+    with pytest.raises(InputError, match="pass header=True or header=False"):
+        read(text, threshold=0)
+
+
+def test_a_damaged_first_cell_does_not_make_a_header(read):
+    with pytest.raises(InputError, match="line 1: '#DIV/0!' in cell 1"):
+        read("#DIV/0!,0,0,1\n1,0,1,1\n0,1,1,0\n1,1,0,0\n")
+
+
+def test_an_empty_rmp_file_is_refused(read):
+    with pytest.raises(InputError, match="holds no data"):
+        read("# nobody\n", "users.rmp")

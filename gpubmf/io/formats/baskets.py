@@ -44,7 +44,10 @@ def read_rmp(source: Source) -> BitMatrix:
             for number, line in enumerate(file, 1)
             if not line.lstrip().startswith("#")
         )
-        return with_headings(_from_records(source, records, labelled=True), "user", "permission")
+        matrix = _from_records(source, records, labelled=True)
+    if not matrix.shape[0]:
+        raise source.error("the file holds no data")
+    return with_headings(matrix, "user", "permission")
 
 
 def _items(source: Source, records: Iterable[Record]) -> Iterator[Record]:

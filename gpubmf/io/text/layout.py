@@ -1,9 +1,19 @@
 """Where the header, the row labels and the cells of a table are."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from gpubmf.io.text.cells import STRAYS, TEXT, ZERO, are_distinct, counts_up, is_whole, meaning
+from gpubmf.io.text.cells import (
+    STRAYS,
+    TEXT,
+    ZERO,
+    are_distinct,
+    counts_up,
+    is_whole,
+    meaning,
+    number,
+)
 from gpubmf.io.text.delimited import Delimited, Record, is_blank
 from gpubmf.io.text.headers import Block, find_block, is_heading, note_title
 from gpubmf.io.text.labels import to_label
@@ -101,12 +111,15 @@ def has_header(block: Block) -> bool:
     if block.has_labelled_edges or block.has_words_above_cells:
         return True
     corner, left = block.first[block.used[0]], block.columns[block.used[0]]
-    if meaning(corner) == TEXT and left and all(map(is_whole, left)):
-        return True
+    is_text_above_numbers = meaning(corner) == TEXT and bool(left) and all(map(is_whole, left))
+    if is_text_above_numbers and are_distinct(block.names):
+        if are_distinct(left) or any(meaning(name) == TEXT for name in block.names):
+            return True
+        raise header_question(block, "a row with a damaged first cell")
     is_only_blank = block.has_blank_corner and not block.has_blank_cells
     is_under_heading = is_heading(corner) and meaning(corner) == TEXT and are_distinct(block.names)
-    is_numbered = counts_up(block.first) or _ascend(block.names)
-    if is_only_blank or is_under_heading or is_numbered:
+    is_numbered = counts_up(block.first) or counts_up(block.names) or _ascend(block.names)
+    if is_only_blank or is_under_heading or is_numbered or _tower_over_the_cells(block):
         raise header_question(block, "a row")
     return False
 
@@ -152,6 +165,15 @@ def _ascend(texts: Sequence[str]) -> bool:
         return False
     values = [int(text) for text in texts]
     return values == sorted(set(values))
+
+
+def _tower_over_the_cells(block: Block) -> bool:
+    """Whether the first line is distinct whole numbers, each far above all below it, as ids are."""
+    if len(block.names) < 2 or not (are_distinct(block.names) and all(map(is_whole, block.names))):
+        return False
+    cells = {text for at in block.used[1:] for text in block.columns[at]}
+    greatest = max((number(text) or 0 for text in cells), default=math.inf)
+    return min(map(int, block.names)) > 2 * greatest
 
 
 def note_labels(source: Delimited, with_header: bool, labelled: bool) -> None:
