@@ -10,7 +10,7 @@ from distributed import Client
 from scipy import sparse
 
 import gpubmf
-from gpubmf.quality import batch
+from gpubmf.quality import chunks
 
 X, TRUTH = gpubmf.datasets.planted(500, 70, 6, density=0.2, additive=0.05)
 RNG = np.random.default_rng(0)
@@ -34,7 +34,7 @@ def stop_a_worker(client):
 
 
 def test_assess_many_survives_a_worker(client, monkeypatch):
-    monkeypatch.setattr(batch, "working_size", lambda anchor: 200)
+    monkeypatch.setattr(chunks, "working_size", lambda anchor: 200)
 
     def members():
         yield from MEMBERS[:30]

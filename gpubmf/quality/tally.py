@@ -1,12 +1,12 @@
 """Counting what each factor newly covers, in one piece or over the row blocks of a Dask array."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from array_api_compat import is_dask_array
 
 from gpubmf.errors import InputError
-from gpubmf.factors.factorization import Factorization, matched
+from gpubmf.factors.factorization import Factorization, FactorsLike, matched
 from gpubmf.factors.matching import misfit
 from gpubmf.kernels import settings
 from gpubmf.kernels.devices import Array, Extents, Intents, beside, to_host
@@ -14,7 +14,7 @@ from gpubmf.kernels.placement import Job, run_placed
 from gpubmf.kernels.primitives import prefix_cover
 from gpubmf.kernels.words import n_words
 from gpubmf.matrix.bitmatrix import BitMatrix
-from gpubmf.matrix.convert import as_matrix
+from gpubmf.matrix.convert import MatrixLike, as_matrix
 
 _TYPICAL_WIDTH = 0.05
 """The share of the columns that a factor has."""
@@ -40,7 +40,14 @@ def scoring_job(data: BitMatrix, factors: int) -> Job:
     return Job(visits, _CALLS, transfer=matrix_bytes + factor_bytes, memory=3 * matrix_bytes)
 
 
-def tally(X: Any, factorization: Any, missing: Any, threshold: float | None, device: str) -> Tally:
+def tally(
+    X: MatrixLike,
+    factorization: FactorsLike,
+    missing: MatrixLike | None,
+    threshold: float | None,
+    device: str,
+) -> Tally:
+    """Count on the device that suits the job. Data and factors each go straight there."""
     given = as_matrix(X, threshold=threshold, missing=missing)
     factors = matched(factorization, given)
 
@@ -53,7 +60,11 @@ def tally(X: Any, factorization: Any, missing: Any, threshold: float | None, dev
 
 
 def tally_blocks(
-    X: Any, factorization: Any, missing: Any, threshold: float | None, device: str
+    X: Array,
+    factorization: Factorization | tuple[Array, Array],
+    missing: Array | None,
+    threshold: float | None,
+    device: str,
 ) -> Tally:
     """Counts add up over blocks of rows. A and `missing` may be Dask arrays too."""
     import dask
@@ -74,7 +85,7 @@ def tally_blocks(
     X = X.rechunk({0: "auto", 1: -1}) if X.numblocks[1] > 1 else X
     edges = np.cumsum((0, *X.chunks[0])).tolist()
 
-    def cut(matrix: Any) -> list[Any]:
+    def cut(matrix: Array | None) -> list[Array | None]:
         if is_dask_array(matrix):
             return list(matrix.rechunk((X.chunks[0], -1)).to_delayed()[:, 0])
         spans = map(np.arange, edges[:-1], edges[1:])
@@ -88,7 +99,14 @@ def tally_blocks(
 
 
 def _tally_block(
-    top: int, X: Any, A: Any, missing: Any, B: Any, threshold: Any, device: str, options: dict
+    top: int,
+    X: MatrixLike,
+    A: MatrixLike,
+    missing: MatrixLike | None,
+    B: BitMatrix,
+    threshold: float | None,
+    device: str,
+    options: dict,
 ) -> Tally:
     try:
         with settings.options(**options):

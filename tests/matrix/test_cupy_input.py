@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from gpubmf import InputError, as_matrix
+from gpubmf import InputError, as_matrix, factorize
 from gpubmf.kernels import primitives
 from gpubmf.kernels.devices import on_gpu
 
@@ -62,3 +62,14 @@ def test_cupy_input_costs_little_more_than_packing(cupy, kind, threshold, launch
         as_matrix(cells, threshold=threshold)
     assert whole.launches <= packing.launches + launches
     assert whole.reads == reads
+
+
+@pytest.mark.parametrize("device", ["auto", "cuda"])
+def test_sparse_counts_on_the_card_give_factors_on_the_card(cupy, device):
+    import cupyx.scipy.sparse
+
+    counts = sparse.csr_matrix(X * np.arange(67.0))
+    found = factorize(cupyx.scipy.sparse.csr_matrix(counts), k=3, threshold=9, device=device)
+    expected = factorize(counts.toarray() > 9, k=3)
+    np.testing.assert_array_equal(found.A.get(), expected.A)
+    np.testing.assert_array_equal(found.B.get(), expected.B)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import gpubmf
-from gpubmf.quality import batch
+from gpubmf.quality import chunks
 
 RNG = np.random.default_rng(0)
 X = RNG.random((70, 9)) < 0.5
@@ -25,7 +25,7 @@ def assert_equal_to_assess(scores, members, **options):
 
 @pytest.fixture(params=[400, 1 << 19])
 def _chunk_size(request, monkeypatch):
-    monkeypatch.setattr(batch, "working_size", lambda anchor: request.param)
+    monkeypatch.setattr(chunks, "working_size", lambda anchor: request.param)
 
 
 @pytest.mark.usefixtures("_chunk_size")

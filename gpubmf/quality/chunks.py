@@ -1,0 +1,114 @@
+"""Cutting many factorizations into packed chunks, each of which crosses to a device at once."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gpubmf.errors import InputError
+from gpubmf.factors.factorization import FactorsLike, matched
+from gpubmf.factors.matching import misfit
+from gpubmf.kernels.devices import (
+    Array,
+    Extents,
+    Intents,
+    namespace,
+    on_gpu,
+    together,
+)
+from gpubmf.kernels.primitives import pack_transposed, transpose
+from gpubmf.kernels.words import blank, blocks, n_words, working_size
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.convert import MatrixLike, as_matrix, require_known
+
+_HOST_CHUNK_WORDS = 1 << 23
+
+
+class Chunk(NamedTuple):
+    """Packed factorizations, filled up with empty factors to one length."""
+
+    extents: Extents
+    intents: Intents
+    k: np.ndarray
+
+
+def paired(As: Iterable[MatrixLike], Bs: Iterable[MatrixLike]) -> Iterator[FactorsLike]:
+    """Like a strict `zip`, with errors that name the fault."""
+    rest = iter(Bs)
+    for index, A in enumerate(As):
+        if (B := next(rest, None)) is None:
+            raise InputError(f"factorization {index} has an A but no B")
+        yield A, B
+    if next(rest, None) is not None:
+        raise InputError("there are more matrices B than matrices A")
+
+
+def from_members(
+    data: BitMatrix, members: Iterable[FactorsLike], anchor: Array, first: int = 0
+) -> Iterator[Chunk]:
+    """Chunks to be scored beside `anchor`. Each is stacked where its members lie."""
+    room = min(_HOST_CHUNK_WORDS, working_size(anchor)) // (8 + sum(map(n_words, data.shape)))
+    held: list[tuple[Array, Array]] = []
+    longest = 0
+    for index, member in enumerate(members, first):
+        try:
+            factors = matched(member, data)
+        except InputError as error:
+            raise InputError(f"factorization {index}: {error}") from None
+        is_full = (len(held) + 1) * (max(longest, factors.k) + 1) > room
+        if held and (is_full or not together(held[0][0], factors.extents)):
+            yield _stack(held, longest)
+            held, longest = [], 0
+        held.append((factors.extents, factors.intents))
+        longest = max(longest, factors.k)
+    if held:
+        yield _stack(held, longest)
+
+
+def _stack(members: list[tuple[Array, Array]], longest: int) -> Chunk:
+    k = np.array([extents.shape[0] for extents, _ in members])
+    sides = []
+    for side in zip(*members, strict=True):
+        filling = blank((longest, side[0].shape[1]), side[0])
+        pieces = [
+            part for lines in side for part in (lines, filling[: longest - lines.shape[0], :])
+        ]
+        xp = namespace(filling)
+        sides.append(xp.reshape(xp.concat(pieces), (len(side), *filling.shape)))
+    return Chunk(sides[0], sides[1], k)
+
+
+def from_stacks(data: BitMatrix, As: Array, Bs: Array, anchor: Array) -> Iterator[Chunk]:
+    """Chunks of the stacks (b, n, k) and (b, k, m). Each is packed where the stacks lie."""
+    if getattr(Bs, "ndim", None) != 3 or Bs.shape[0] != As.shape[0]:
+        raise InputError(
+            f"the stack of A is {As.shape}, so the stack of B must be ({As.shape[0]}, k, m), "
+            f"not {getattr(Bs, 'shape', type(Bs).__name__)}"
+        )
+    (b, n, k), m = As.shape, Bs.shape[2]
+    if Bs.shape[1] != k or (n, m) != data.shape:
+        raise InputError(f"in each factorization, {misfit((n, k), Bs.shape[1:], data.shape)}")
+
+    room = working_size(anchor) if on_gpu(As) else min(_HOST_CHUNK_WORDS, working_size(anchor))
+    for some in blocks(b, n * n_words(k) + k * (8 + n_words(m)), room):
+        A, B = As[some, ...], Bs[some, ...]
+        try:
+            extents = pack_transposed(A) if _is_plain_bool(A) else transpose(_packed(A), k)
+            chunks = [Chunk(extents, _packed(B), np.full(A.shape[0], k))]
+        except InputError:  # One by one, to name the member.
+            pairs = ((A[i, ...], B[i, ...]) for i in range(A.shape[0]))
+            chunks = list(from_members(data, pairs, anchor, some.start))
+        yield from chunks
+
+
+def _is_plain_bool(stack: Array) -> bool:
+    """Whether a stack needs no check: it can hold nothing but 0 and 1."""
+    return stack.dtype == namespace(stack).bool and not isinstance(stack, np.ma.MaskedArray)
+
+
+def _packed(stack: Array) -> Array:
+    """The rows of stacked matrices of any type, checked."""
+    depth, height, width = stack.shape
+    flat = as_matrix(namespace(stack).reshape(stack, (depth * height, width)))
+    lines = require_known(flat, "a factor matrix").rows
+    return namespace(lines).reshape(lines, (depth, height, n_words(width)))
