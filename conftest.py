@@ -1,4 +1,10 @@
-"""Command-line switches of the test suite."""
+"""The switches of the test suite, and the setting of the examples in docstrings."""
+
+import contextlib
+
+import matplotlib as mpl
+import pytest
+from matplotlib import pyplot
 
 # These modules import CuPy, and hold no examples.
 collect_ignore = ["gpubmf/kernels/cuda"]
@@ -18,3 +24,15 @@ def pytest_addoption(parser):
         action="store_true",
         help="write what the manual's snippets print into its pages, where they show other output",
     )
+
+
+@pytest.fixture(autouse=True)
+def examples_leave_nothing(request):
+    """The examples in docstrings write their files into an empty folder, and open no window."""
+    if not isinstance(request.node, pytest.DoctestItem):
+        yield
+        return
+    mpl.use("agg")
+    with contextlib.chdir(request.getfixturevalue("tmp_path")):
+        yield
+    pyplot.close("all")

@@ -5,13 +5,14 @@
 
 from gpubmf import datasets
 from gpubmf.comparison.entries import sweep
-from gpubmf.comparison.results import Comparison, Run
+from gpubmf.comparison.ranks import Ranks
+from gpubmf.comparison.results import Comparison
+from gpubmf.comparison.run import Run
 from gpubmf.comparison.runner import compare
 from gpubmf.engine.interruption import Interrupted
 from gpubmf.errors import DeviceError, GpubmfError, InputError, TooLargeError
 from gpubmf.factorize import METHODS, factorize
 from gpubmf.factors.factorization import Factor, Factorization
-from gpubmf.factors.loading import load
 from gpubmf.factors.objective import Objective
 from gpubmf.io.onehot import one_hot
 from gpubmf.io.reading import read
@@ -30,6 +31,7 @@ from gpubmf.quality.discovery import Interpretation, enlarge, interpret, reorder
 from gpubmf.quality.mdl import mdl_curve
 from gpubmf.quality.recovery import Recovery, recovery
 from gpubmf.quality.slides import slides_measure
+from gpubmf.saved import load
 from gpubmf.search.rank import BooleanRank, boolean_rank
 from gpubmf.selection import choose_k, held_out
 
@@ -52,6 +54,7 @@ __all__ = [
     "Interpretation",
     "Interrupted",
     "Objective",
+    "Ranks",
     "Recovery",
     "Run",
     "Table",

@@ -12,7 +12,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from gpubmf.cli.terminal import remarks
-from gpubmf.comparison.runner import sweep
 from gpubmf.errors import InputError
 from gpubmf.factorize import METHODS
 from gpubmf.io.reading import FORMATS, read_and_explain
@@ -144,19 +143,3 @@ def value_of(text: Any) -> Any:
     with contextlib.suppress(ValueError, ZeroDivisionError):
         return text if isinstance(text, bool) else float(Fraction(text))
     return text
-
-
-def entries_of(specifications: list[str]) -> dict[str, Any]:
-    """Entries for `compare` from texts such as "grecond,asso" and "asso:tau=0.6,0.8:w_minus=2"."""
-    entries: dict[str, Any] = {}
-    for specification in specifications:
-        names, *settings = specification.split(":")
-        grid = {}
-        for setting in settings:
-            option, equals, values = setting.partition("=")
-            if not equals:
-                raise InputError(f"expected NAME:OPTION=VALUE, as in asso:tau=0.9, not {setting!r}")
-            grid[option.replace("-", "_")] = [value_of(value) for value in values.split(",")]
-        for name in names.split(","):
-            entries |= sweep(name.strip().lower(), **grid)
-    return entries

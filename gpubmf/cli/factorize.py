@@ -10,7 +10,7 @@ from gpubmf.cli import arguments as flags
 from gpubmf.cli.arguments import command
 from gpubmf.cli.outputs import Outputs, place_for, report_module
 from gpubmf.cli.terminal import INTERRUPTED, emit, headline, listed, progress_bar, say, show
-from gpubmf.comparison.results import measures, summary_of
+from gpubmf.comparison.measures import measures, summary_of
 
 
 @command

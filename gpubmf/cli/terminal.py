@@ -22,6 +22,7 @@ INTERRUPTED = 130
 _WITH_VALUES = (
     "format",
     "threshold",
+    "again",
     "unlisted",
     "fields",
     "split",

@@ -2,22 +2,29 @@
 
 import inspect
 import itertools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+import json
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
-from gpubmf.errors import InputError
-from gpubmf.factorize import lookup
-from gpubmf.factors.factorization import Factorization
+import numpy as np
 
-_LIMITS = frozenset({"k", "coverage"})
-"""The options that every entry takes."""
+from gpubmf.errors import InputError
+from gpubmf.factorize import METHODS, STOP_RULES, lookup
+from gpubmf.factors.factorization import Factorization
 
 Runnable = tuple[str | Callable[..., Any], Mapping[str, Any]]
 """A built-in method's name or a function, with its options."""
+Entries = Iterable[Any] | Mapping[str, Any]
+"""The methods of a comparison, with or without labels."""
 
 
 def sweep(method: str | Callable[..., Any], **values: Sequence[Any]) -> dict[str, Runnable]:
     """Entries for `compare`: a method or function under every combination of the `values`.
+
+    Returns
+    -------
+    dict
+        The entries under their labels. Join several with ``|``.
 
     Examples
     --------
@@ -43,6 +50,44 @@ def with_options(entry: Any) -> Any:
     return (entry, {}) if isinstance(entry, str) or callable(entry) else entry
 
 
+def for_data(entry: Any, name: Hashable) -> Any:
+    """What an entry is on one data set. None if it is a mapping that lacks the name."""
+    return with_options(entry.get(name)) if isinstance(entry, Mapping) else entry
+
+
+def seeds_of(entry: Any, seeds: Sequence[int]) -> Sequence[int | None]:
+    """The seed of each run of an entry. None stands for passing no seed."""
+    if not is_runnable(entry) or "seed" in entry[1]:
+        return [None]
+    method = entry[0]
+    function = METHODS[method].function if isinstance(method, str) else method
+    parameter = inspect.signature(function).parameters.get("seed")
+    if parameter is None:
+        return [None]
+    if seeds:
+        return seeds
+    if parameter.default is parameter.empty:
+        return [0]
+    return [parameter.default if isinstance(parameter.default, int) else None]
+
+
+def as_json(entry: Any) -> str | None:
+    """A method's name with its options, if JSON can hold those. Nothing else is saved."""
+    if not is_runnable(entry) or not isinstance(entry[0], str):
+        return None
+    options = {name: v.item() if isinstance(v, np.generic) else v for name, v in entry[1].items()}
+    is_plain = all(isinstance(value, str | int | float | None) for value in options.values())
+    return json.dumps([entry[0], options]) if is_plain else None
+
+
+def from_json(text: str | None) -> Runnable | None:
+    """None also for a method that was registered in another process."""
+    if text is None:
+        return None
+    name, options = json.loads(text)
+    return (name, dict(options)) if name in METHODS else None
+
+
 def labelled(methods: Any) -> dict[str, Any]:
     """The entries under distinct labels. A misspelt method or option is refused before any runs."""
     if isinstance(methods, str | Factorization) or callable(methods):
@@ -61,7 +106,7 @@ def labelled(methods: Any) -> dict[str, Any]:
 def _check(method: str | Callable[..., Any], options: Any) -> None:
     if not isinstance(options, Mapping):
         raise InputError(f"the options of {_name(method)} must be a dict, not {options!r}")
-    own = options.keys() - _LIMITS
+    own = options.keys() - set(STOP_RULES)
     if isinstance(method, str):
         lookup(method, own)
     elif own:

@@ -1,18 +1,23 @@
 """One self-contained HTML page on a factorization or a comparison."""
 
 import base64
+import contextlib
 import io
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.resources import files
 from os import PathLike
 from typing import Any, NamedTuple
 
 from gpubmf import plot
-from gpubmf.comparison.results import Comparison, summary_of
-from gpubmf.errors import needs_extra
+from gpubmf.comparison import pictures
+from gpubmf.comparison.groups import Groups, by_level
+from gpubmf.comparison.measures import measure_named, summary_of
+from gpubmf.comparison.results import Comparison
+from gpubmf.errors import InputError, needs_extra
 from gpubmf.factors.factorization import as_factorization
 from gpubmf.io.files import replacing
-from gpubmf.io.tables import Table
+from gpubmf.io.tables import Table, excerpt
 from gpubmf.kernels.devices import minds_the_card
 from gpubmf.matrix.convert import MatrixLike, as_matrix
 from gpubmf.quality.assessment import Assessment, assess
@@ -56,16 +61,37 @@ def factorization(
 
 
 def comparison(result: Comparison, path: str | PathLike[str]) -> None:
-    """Write a page with the tables of a comparison, and the curves for each data set."""
-    sections = [_Section("Summary", [result.summary()])]
-    sections += [
-        _Section(f"Curves: {d}", (), _curves(result.assessments(d))) for d in result.data_sets
-    ]
+    """Write a page with the tables of a comparison, its ranks, and its curves.
+
+    Examples
+    --------
+    >>> import gpubmf.report
+    >>> c = gpubmf.compare([[1, 1], [1, 0]], ["grecond", "asso"])
+    >>> gpubmf.report.comparison(c, "methods.html")
+    """
+    levels = by_level(result.runs, result.plan.data)
+    sections = [_Section("Summary", [result.summary()], _trends(result, levels))]
+    with contextlib.suppress(InputError):  # There may be too few methods or data sets to rank.
+        ranks = result.ranks()
+        caption = "A bar joins the methods that the tests do not tell apart"
+        diagram = _picture(caption, lambda ax: ranks.plot(ax=ax), 8, 0.4)
+        sections.append(_Section("Ranks", [ranks.table(), ranks.pairs()], [diagram]))
+    for name, found in levels.items():
+        sections.append(_Section(f"Curves: {name}", (), _curves(pictures.scores_of(found))))
     sections.append(_Section("Tables", result.tables()))
-    _write(path, f"Methods compared on {', '.join(map(str, result.data_sets))}", sections)
+    _write(path, f"Methods compared on {excerpt(list(levels))}", sections)
 
 
-def _curves(scores: Assessment | Mapping[str, Assessment]) -> list[tuple[str, str]]:
+def _trends(result: Comparison, levels: Groups) -> list[tuple[str, str]]:
+    drawn = []
+    for names, runs in pictures.families_in(levels, result.plan.data).items():
+        for measure in map(measure_named, ("recovery", "coverage", "seconds")):
+            draw = partial(pictures.trend, names=names, levels=runs, measure=measure)
+            drawn.append(_picture(f"Mean {measure.name}", draw, 5.4, 0.65))
+    return drawn
+
+
+def _curves(scores: Assessment | plot.ByName) -> list[tuple[str, str]]:
     return [
         _picture("Coverage of the first factors", lambda ax: plot.coverage(scores, ax=ax)),
         _picture("Quality by early coverage", lambda ax: plot.quality(scores, ax=ax)),
@@ -73,8 +99,10 @@ def _curves(scores: Assessment | Mapping[str, Assessment]) -> list[tuple[str, st
     ]
 
 
-def _picture(caption: str, draw: Callable[[Any], Any], inches: float = 4.6) -> tuple[str, str]:
-    figure, png = Figure((inches, 0.8 * inches), layout="constrained"), io.BytesIO()
+def _picture(
+    caption: str, draw: Callable[[Any], Any], inches: float = 4.6, height: float = 0.8
+) -> tuple[str, str]:
+    figure, png = Figure((inches, height * inches), layout="constrained"), io.BytesIO()
     draw(figure.subplots())
     figure.savefig(png, format="png", dpi=130)
     return caption, base64.b64encode(png.getvalue()).decode()

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from gpubmf.comparison.results import COVERAGES, FACTORS
+from gpubmf.comparison.measures import COVERAGES, FACTORS
 from gpubmf.factorize import factorize
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.quality.assessment import Assessment, assess

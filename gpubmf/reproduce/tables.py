@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gpubmf.comparison.results import COVERAGES, FACTORS, WEIGHTS
+from gpubmf.comparison.measures import COVERAGES, FACTORS, WEIGHTS
 from gpubmf.datasets import CATALOG
 from gpubmf.factorize import METHODS
 from gpubmf.io.tables import Table, shown

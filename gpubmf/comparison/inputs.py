@@ -1,0 +1,80 @@
+"""The data sets of a comparison."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from gpubmf.datasets.families import Family, Level
+from gpubmf.datasets.synthetic import Planted
+from gpubmf.errors import InputError
+from gpubmf.factors.factorization import Factorization
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.convert import MatrixLike, as_matrix
+from gpubmf.matrix.thresholds import ThresholdLike
+
+DataLike = MatrixLike | Planted | Mapping[Any, Any]
+"""A matrix, a planted one, a family of those, or a mapping from names to any of them."""
+
+
+class DataSet(NamedTuple):
+    X: BitMatrix
+    truth: Factorization | None = None
+    level: Level | None = None
+    """What it shares with the other draws of a family, with which it is averaged."""
+    family: str = ""
+    """The name of its family, if that was given one."""
+
+    def equals(self, other: "DataSet") -> bool:
+        mine, theirs = self.X.to_device("cpu"), other.X.to_device("cpu")
+        labels = [
+            (tuple(matrix.row_labels or ()), tuple(matrix.column_labels or ()))
+            for matrix in (mine, theirs)
+        ]
+        return mine == theirs and labels[0] == labels[1]
+
+
+def data_sets(
+    X: DataLike, threshold: ThresholdLike | None, missing: Any
+) -> dict[Hashable, DataSet]:
+    """What `compare` got as its data, by name."""
+    if not _is_mapping(X):
+        return {"data": _packed(_described(X), threshold, missing)}
+    members = dict(_members(X))
+    if missing is not None and not (isinstance(missing, Mapping) and set(missing) <= set(members)):
+        raise InputError("with several data sets, missing= must map their names to masks")
+    data = {}
+    for name, member in members.items():
+        try:
+            data[name] = _packed(member, threshold, (missing or {}).get(name))
+        except InputError as error:
+            raise InputError(f"{name}: {error}") from None
+    return data
+
+
+def _is_mapping(X: Any) -> bool:
+    return isinstance(X, Mapping) and not hasattr(X, "shape")  # A SciPy DOK matrix is a dict.
+
+
+def _members(X: Any) -> Iterator[tuple[Hashable, DataSet]]:
+    if isinstance(X, Family):
+        yield from _draws(X, "")
+        return
+    for name, member in X.items():
+        if isinstance(member, Family):
+            yield from _draws(member, str(name))
+        else:
+            yield name, _described(member)
+
+
+def _draws(draws: Family, family: str) -> Iterator[tuple[str, DataSet]]:
+    prefix = f"{family} " if family else ""
+    for name, level in draws.levels.items():
+        level = level._replace(name=prefix + level.name)
+        yield prefix + name, DataSet(draws[name].X, draws[name].truth, level, family)
+
+
+def _described(member: Any) -> DataSet:
+    return DataSet(member.X, member.truth) if isinstance(member, Planted) else DataSet(member)
+
+
+def _packed(member: DataSet, threshold: ThresholdLike | None, missing: Any) -> DataSet:
+    return member._replace(X=as_matrix(member.X, threshold=threshold, missing=missing))
