@@ -73,6 +73,11 @@ def test_assess_by_row_blocks(client):
         assert curves([gpubmf.assess(data, factors, missing=missing)]) == expected
 
 
+def test_transform_on_workers(client):
+    blocks = da.from_array(X.to_array(), chunks=(130, -1))
+    assert np.array_equal(TRUTH.transform(blocks).compute(), TRUTH.transform(X))
+
+
 def test_errors_in_row_blocks():
     cells = X.to_array().astype(int)
     cells[205, 3] = 2
@@ -80,5 +85,5 @@ def test_errors_in_row_blocks():
         gpubmf.assess(da.from_array(cells, chunks=100), TRUTH)
     with pytest.raises(gpubmf.InputError, match="X is 70 x 500"):
         gpubmf.assess(da.from_array(cells.T), TRUTH)
-    with pytest.raises(gpubmf.InputError, match="only assess takes a Dask array"):
+    with pytest.raises(gpubmf.InputError, match="only assess and transform take a Dask array"):
         gpubmf.factorize(da.from_array(cells))

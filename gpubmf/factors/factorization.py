@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from typing import Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
-from array_api_compat import is_array_api_obj
+from array_api_compat import is_array_api_obj, is_dask_array
 
 from gpubmf import checks
 from gpubmf.errors import InputError
 from gpubmf.factors import export, storage
+from gpubmf.factors.blocks import map_rows
 from gpubmf.factors.matching import fit_together
 from gpubmf.factors.objective import PLAIN, Objective
 from gpubmf.factors.space import RULES
@@ -174,8 +175,13 @@ class Factorization:
 
         Unknown cells count neither for a factor nor against it. Under "contain", a factor with
         some of them is given only to explain a known one that is left over.
+
+        A Dask array gives a Dask array, which is computed block by block when it is asked for.
         """
         assign = RULES[checks.one_of("rule", rule or self.rule, RULES)]
+        if is_dask_array(rows):
+            encode = partial(self._without_rows().transform, rule=rule, threshold=threshold)
+            return map_rows(encode, rows, self.shape[1], self.k)
         data = as_matrix(rows, threshold=threshold)
         try:
             data = match_rows(data.T, self.column_labels, "column").T
@@ -190,10 +196,16 @@ class Factorization:
     def inverse_transform(self, codes: Any) -> Array:
         """Map codes (p, k) back to attribute space: a bool array (p, m).
 
-        Labelled codes are matched to `names`.
+        Labelled codes are matched to `names`. A Dask array gives a Dask array.
         """
+        if is_dask_array(codes):
+            return map_rows(self._without_rows().inverse_transform, codes, self.k, self.shape[1])
         chosen = match_rows(as_matrix(codes).T, self.names, "factor").T
         return boolean_product(chosen.replace(column_labels=None), self.packed_B).to_array()
+
+    def _without_rows(self) -> Factorization:
+        """All that a worker needs to map rows."""
+        return replace(self, packed_A=self.packed_A.take_rows(np.arange(0)))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole result to one file that `gpubmf.load` opens.

@@ -134,7 +134,7 @@ def _as_array(data: Any) -> Array:
     if isinstance(data, str | PathLike):
         raise InputError(f"expected a matrix, not a path; use gpubmf.read({str(data)!r})")
     if _is(data, "dask.array", "Array"):
-        raise InputError("only assess takes a Dask array; call .compute() on it first")
+        raise InputError("only assess and transform take a Dask array; call .compute() on it first")
     if is_array_api_obj(data):
         return adopt(data)
     if hasattr(data, "__array__") and hasattr(data, "shape"):
