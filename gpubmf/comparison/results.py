@@ -14,7 +14,7 @@ from gpubmf.comparison.entries import Entries, as_json, from_json, labelled
 from gpubmf.comparison.experiment import Experiment, Progress
 from gpubmf.comparison.groups import Groups, by_data, by_level
 from gpubmf.comparison.inputs import DataLike, data_sets
-from gpubmf.comparison.measures import (  # noqa: F401
+from gpubmf.comparison.measures import (
     COVERAGES,
     FACTORS,
     WEIGHTS,
@@ -22,9 +22,7 @@ from gpubmf.comparison.measures import (  # noqa: F401
     coverage_of,
     factors_for,
     measure_named,
-    measures,
     quality,
-    summary_of,
 )
 from gpubmf.comparison.plan import Plan, checked_seeds
 from gpubmf.comparison.ranks import Ranks, rank_methods
