@@ -1,5 +1,6 @@
 """Improving on given solutions, where errors are allowed. Each function yields as it goes."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -7,13 +8,21 @@ import numpy as np
 from gpubmf.engine.budget import Budget
 from gpubmf.engine.method import Solution
 from gpubmf.factors.cover import own_cells
-from gpubmf.kernels.devices import Extents, Intents
 from gpubmf.kernels.words import take
-from gpubmf.search.chains import Chains, round_cost
-from gpubmf.search.problem import Found, Problem, padded
+from gpubmf.search.chains import round_cost
+from gpubmf.search.problem import Found, Problem
+from gpubmf.search.race import Race
 
 _ROUNDS_PER_LINE = 20
 """Small problems need no more rounds than this for each factor and each row or column."""
+_LAPS = 1, 2, 3, 4, 5, 5
+"""The lengths of the laps at a given k, in proportion."""
+_WORK_PER_LAP = 50_000_000
+"""A small budget has only the first few of them, one more for each such amount."""
+_FIRST_LAP_ROUNDS = 16
+"""After a drop, the first lap is as long as this many rounds of one chain for each factor."""
+_WAYS_TO_DROP = 4
+_DROP_OVERHEAD, _DROP_PER_WORD = 500_000, 20
 
 
 def _part_for(problem: Problem, k: int, budget: Budget) -> Budget:
@@ -28,31 +37,61 @@ def fewest_errors(
     longest = max(solution.extents.shape[0] for _, solution in starts)
     k = min(problem.goal.k or longest, max(longest, min(problem.data.shape)))
     budget = _part_for(problem, k, budget)
-    chains = Chains(problem, [padded(solution, k) for _, solution in starts], budget.left, rng)
-    yield from chains.anneal(budget, problem.goal.max_error)
+    race = Race(problem, budget, rng)
+    race.begin(k, starts)
+    laps = _LAPS[: 1 + race.has_rivals * int(budget.left / _WORK_PER_LAP)]
+    lowest = math.inf
+    for lap, length in enumerate(laps):
+        for cost, solution in race.lap(budget.part(length / sum(laps[lap:]))):
+            if solution.error <= problem.goal.max_error:
+                yield cost, solution
+                return
+            if cost < lowest:
+                yield (lowest := cost), solution
+        if budget.used == 1:
+            return
 
 
 def fewest_factors(
     problem: Problem, best: Solution, budget: Budget, rng: np.random.Generator
 ) -> Iterator[Found]:
-    """Drop a factor that is little missed, win the coverage back, and repeat."""
-    enough = problem.goal.max_error
+    """Drop factors that are little missed, win the coverage back, and repeat.
+
+    While that is easy, twice as many are dropped each time.
+    """
     budget = _part_for(problem, best.extents.shape[0], budget)
-    while (k := best.extents.shape[0] - 1) > 0 and budget.used < 1:
-        ones, zeros = own_cells(problem.data, best.extents, best.intents)
-        starts = [_without(best, f) for f in np.argsort(ones - zeros, kind="stable")[:4]]
-        chains = Chains(problem, starts, budget.left / 2, rng)
-        work = (k + 10) * chains.b * round_cost(problem, k)
-        while chains.errors.min() > enough and budget.used < 1:
-            for _ in chains.anneal(budget.part(1, most=work), enough):
-                pass
-            work *= 3
-        cost, found = next(chains.anneal(budget, enough))
-        if found.error > enough:
-            return
-        yield cost, (best := found)
+    race, stride = Race(problem, budget, rng), 1
+    while (size := best.extents.shape[0]) > 1 and budget.used < 1:
+        stride = min(stride, size // 2)
+        race.begin(size - stride, _without_weakest(problem, best, stride, budget))
+        work = _FIRST_LAP_ROUNDS * (size + 10) * round_cost(problem, size)
+        found = _reaching(problem, race.lap(budget.part(1, most=work)))
+        is_easy = found is not None
+        while not found and stride == 1 and budget.used < 1:
+            work *= 2
+            found = _reaching(problem, race.lap(budget.part(1, most=work)))
+        if found:
+            best = found[1]
+            yield found
+        stride = 2 * stride if is_easy else max(1, stride // 4)
 
 
-def _without(solution: Solution, factor: int) -> tuple[Extents, Intents]:
-    others = np.delete(np.arange(solution.extents.shape[0]), factor)
-    return take(solution.extents, others), take(solution.intents, others)
+def _reaching(problem: Problem, results: Iterator[Found]) -> Found | None:
+    """The first of `results` that has the goal's coverage."""
+    return next((found for found in results if found[1].error <= problem.goal.max_error), None)
+
+
+def _without_weakest(
+    problem: Problem, solution: Solution, how_many: int, budget: Budget
+) -> list[Found]:
+    """A few ways to drop `how_many` of the factors that are least missed, the best first."""
+    ones, zeros = own_cells(problem.data, solution.extents, solution.intents)
+    order = np.argsort(ones - zeros, kind="stable")
+    ways = []
+    for skipped in range(min(_WAYS_TO_DROP, len(order) - how_many + 1)):
+        kept = np.sort(np.delete(order, slice(skipped, skipped + how_many)))
+        extents, intents = take(solution.extents, kept), take(solution.intents, kept)
+        costs, errors = problem.score(extents[None, ...], intents[None, ...])
+        ways.append((int(costs[0]), Solution(extents, intents, int(errors[0]))))
+    budget.spend(_DROP_OVERHEAD + _DROP_PER_WORD * problem.target.ones.size)
+    return sorted(ways, key=lambda found: found[0])

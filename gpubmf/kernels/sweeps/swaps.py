@@ -1,0 +1,314 @@
+"""Swaps: grow a rectangle through a wrong cell, and let it replace the factor least missed.
+
+Rows and columns play the same part. Each swap calls one side *near* and the other *far*, at random;
+the wrong cell lies in a near `line` and a far line, its `cross`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpubmf.kernels.cpu.draws import below, draw
+from gpubmf.kernels.cpu.jit import (
+    OutBytes,
+    OutFloats32,
+    OutInts,
+    OutLine,
+    inline,
+    kernel,
+)
+from gpubmf.kernels.cpu.lanes import load_cells, next_one
+from gpubmf.kernels.cpu.sets import assign, fill, list_members
+from gpubmf.kernels.sweeps.board import (
+    LISTED,
+    MISSED,
+    NOBODY,
+    OVERCOVERED,
+    WORK,
+    Board,
+    Side,
+    is_wrong,
+    lay,
+    owner,
+    set_worth,
+    whole_worth,
+)
+
+BEST_COST, BEST_ERROR, OLDEST, NEWEST = range(4)
+"""The entries of `Walk.record`."""
+
+# Of a hundred swaps at an uncovered one, those below each bound start from: its line; that and
+# another line; a rectangle of the pool; any factor; a factor beside it.
+_LINE, _PAIR, _POOL, _ANY_FACTOR, _ALL = 22, 68, 80, 84, 100
+_ZERO_ODDS = 5
+"""One in so many visits to a covered zero refits its factor. The others only add weight."""
+_TRIES = 8
+_SWAP_WORK, _PASS_WORK, _WORD_WORK = 80, 45, 4
+
+
+class Walk(NamedTuple):
+    """The state of a sequence of swaps, beyond the board."""
+
+    dice: OutLine
+    """One word, the key of the next draw."""
+    record: OutInts
+    """The best state's cost and error, and the ends of the queue `weighted`."""
+    weighted: OutInts
+    """The cells that were given extra weight, as a ring."""
+    extra: OutFloats32
+    """How much each got."""
+    is_changed: OutBytes
+    """Whether a factor differs from that of the best state."""
+    shared: OutInts
+    """For each factor, the part of its loss that the trial covers."""
+    scores: OutFloats32
+    joins: OutBytes
+    """Both have room for an entry for each line of the longer side."""
+
+
+class Rules(NamedTuple):
+    """What a walk is after, and how freely it moves."""
+
+    reward: int
+    penalty: int
+    """The worth of a one and of a zero, without their signs and without extra weight."""
+    enough: int
+    """The walk ends at this error."""
+    tolerances: OutInts
+    """A swap may lose as much as one of these, drawn at random."""
+    tenure: int
+    """For how many swaps a wrong cell keeps the extra weight of a visit."""
+    step: int
+    """That weight is the cell's worth over this."""
+
+
+@inline
+def _roll(walk: Walk, bound: int) -> int:
+    walk.dice[0] += np.uint64(1)
+    return below(draw(walk.dice[0], 0), bound)
+
+
+@inline
+def _flip(lines: OutLine, line: int) -> None:
+    lines[line >> 6] ^= np.uint64(1) << np.uint64(line & 63)
+
+
+@inline
+def _add(lines: OutLine, line: int) -> None:
+    lines[line >> 6] |= np.uint64(1) << np.uint64(line & 63)
+
+
+@inline
+def _partner(side: Side, line: int, walk: Walk) -> int:
+    """A random line of the other side with which `line` has a one."""
+    first = side.first_one[line]
+    return side.ones[first + _roll(walk, side.first_one[line + 1] - first)]
+
+
+@inline
+def _wrong_cell(board: Board, walk: Walk) -> int:
+    """Draw a wrong cell, and strike from the list those met on the way that are right again."""
+    while True:
+        at = _roll(walk, board.tally[LISTED])
+        cell = board.wrong[at]
+        if is_wrong(board, cell):
+            return cell
+        board.is_listed[cell] = False
+        board.tally[LISTED] -= 1
+        board.wrong[at] = board.wrong[board.tally[LISTED]]
+
+
+@inline
+def _weigh(board: Board, walk: Walk, rules: Rules, cell: int) -> None:
+    """Give a cell extra weight, and take back the weights that have had their time."""
+    record, size, stride = walk.record, len(walk.weighted), board.rows.stride
+    if rules.tenure:
+        copies = board.rows.copies[cell // stride] * board.columns.copies[cell % stride]
+        worth = rules.reward if board.worth[cell] > 0 else -rules.penalty
+        at = record[NEWEST] % size
+        walk.weighted[at], walk.extra[at] = cell, copies * worth / rules.step
+        set_worth(board, cell, board.worth[cell] + walk.extra[at])
+        record[NEWEST] += 1
+    while record[NEWEST] - record[OLDEST] > rules.tenure:
+        at = record[OLDEST] % size
+        cell = walk.weighted[at]
+        set_worth(board, cell, board.worth[cell] - walk.extra[at])
+        record[OLDEST] += 1
+
+
+@inline
+def _seed(board: Board, walk: Walk, near: Side, far: Side, line: int, cross: int) -> int:
+    """Choose the trial's first near lines. Returns the factor that it is to replace, if known."""
+    trial, cell = near.factors[-1], line * near.stride + cross * far.stride
+    if board.worth[cell] < 0:
+        factor = owner(board, cell)
+        assign(trial, near.factors[factor])
+        if _roll(walk, 2):
+            _flip(trial, line)
+        return factor
+
+    kind = _roll(walk, _ALL)
+    fill(trial, 0)
+    _add(trial, line)
+    if kind < _LINE:
+        return NOBODY
+    if kind < _PAIR:
+        other = line
+        for _ in range(_TRIES if kind % 2 else 1):
+            other = _partner(far, cross, walk)
+            if other != line and not board.cover[other * near.stride + cross * far.stride]:
+                break
+        _add(trial, other)
+        return NOBODY
+    if kind < _POOL:
+        words = near.in_pool.shape[1]
+        first = _roll(walk, words)
+        for w in range(first - words, first):
+            through = near.in_pool[line, w] & far.in_pool[cross, w]
+            if through:
+                assign(trial, near.pool[64 * w + next_one(through, _roll(walk, 64))])
+                break
+        return NOBODY
+
+    factor = NOBODY
+    for _ in range(0 if kind < _ANY_FACTOR else _TRIES):
+        factor = owner(board, _partner(far, cross, walk) * near.stride + cross * far.stride)
+        if factor != NOBODY:
+            break
+    if factor == NOBODY:
+        factor = _roll(walk, len(board.loss))
+        assign(trial, near.factors[factor])
+    elif kind % 2:
+        assign(trial, near.factors[factor])
+        _add(trial, line)
+    else:
+        size = list_members(near.factors[factor], near.members)
+        _add(trial, near.members[_roll(walk, size)])
+    return factor
+
+
+@inline
+def _respond(board: Board, walk: Walk, near: Side, far: Side, threshold: float) -> None:
+    """Give the trial the far lines whose cells in its near lines add up to above `threshold`."""
+    width, size = len(far.copies), list_members(near.factors[-1], near.members)
+    scores, joins = walk.scores[:width], walk.joins[:width]
+    for x in range(width):
+        scores[x] = 0
+    for s in range(size):
+        appeal = near.appeal[near.members[s] * width :]
+        for x in range(width):
+            scores[x] += appeal[x]
+    least = np.float32(threshold)
+    for x in range(width):
+        joins[x] = scores[x] > least
+    for w in range(width // 64):
+        far.factors[-1, w] = load_cells(joins, 64 * w)
+    board.tally[WORK] += _PASS_WORK + _WORD_WORK * (size + 2) * (width // 64)
+
+
+@inline
+def _gain(board: Board, walk: Walk) -> int:
+    """The worth of the trial's uncovered cells. It also fills in `walk.shared`."""
+    rows, columns, gain = board.rows, board.columns, 0
+    for factor in range(len(walk.shared)):
+        walk.shared[factor] = 0
+    height = list_members(rows.factors[-1], rows.members)
+    width = list_members(columns.factors[-1], columns.members)
+    for r in range(height):
+        for c in range(width):
+            cell = rows.members[r] * rows.stride + columns.members[c]
+            if not board.cover[cell]:
+                gain += whole_worth(board, cell)
+            elif owner(board, cell) != NOBODY:
+                walk.shared[owner(board, cell)] += whole_worth(board, cell)
+    board.tally[WORK] += 2 * height * width + len(walk.shared) // 4
+    return gain
+
+
+@inline
+def _least_missed(board: Board, walk: Walk, most: int) -> int:
+    """A factor with the least loss once the trial is added, if that is at most `most`."""
+    k, least = len(board.loss), most + 1
+    for factor in range(k):
+        least = min(least, board.loss[factor] - walk.shared[factor])
+    if least > most:
+        return NOBODY
+    factor = _roll(walk, k)
+    while board.loss[factor] - walk.shared[factor] != least:
+        factor = (factor + 1) % k
+    return factor
+
+
+@inline
+def _swap(board: Board, walk: Walk, rules: Rules, cell: int) -> int:
+    """Try one swap at a wrong cell. Returns the factor that it replaced, if any."""
+    near, far = board.rows, board.columns
+    line, cross = cell // near.stride, cell % near.stride
+    if _roll(walk, 2):
+        near, far, line, cross = far, near, cross, line
+    tolerance = rules.tolerances[_roll(walk, len(rules.tolerances))]
+    # Half of the trials begin without the lines that only break even.
+    threshold = _roll(walk, 2) * min(rules.reward, rules.penalty) / 2
+    victim = _seed(board, walk, near, far, line, cross)
+    while True:  # Once to find a victim if there is none yet, and once in the victim's place.
+        passes, loss = 3, 0
+        if victim != NOBODY:
+            passes, loss = 2, board.loss[victim]
+            lay(board, victim, -1)
+        for _ in range(passes):
+            _respond(board, walk, near, far, threshold)
+            near, far, threshold = far, near, 0.0
+        gain = _gain(board, walk)
+        if victim != NOBODY:
+            break
+        victim = _least_missed(board, walk, gain + tolerance)
+        if victim == NOBODY:
+            return NOBODY
+    is_accepted = gain + tolerance >= loss
+    if is_accepted:
+        assign(near.factors[victim], near.factors[-1])
+        assign(far.factors[victim], far.factors[-1])
+    lay(board, victim, 1)
+    return victim if is_accepted else NOBODY
+
+
+@inline
+def _keep_if_best(board: Board, walk: Walk, rules: Rules) -> None:
+    missed, overcovered = board.tally[MISSED], board.tally[OVERCOVERED]
+    cost = rules.reward * missed + rules.penalty * overcovered
+    if cost > walk.record[BEST_COST] and missed + overcovered > rules.enough:
+        return
+    walk.record[BEST_COST], walk.record[BEST_ERROR] = cost, missed + overcovered
+    for factor in range(len(board.loss)):
+        if walk.is_changed[factor]:
+            walk.is_changed[factor] = False
+            assign(board.rows.best[factor], board.rows.factors[factor])
+            assign(board.columns.best[factor], board.columns.factors[factor])
+    board.tally[WORK] += len(board.loss) // 2
+
+
+@kernel
+def swap(board: Board, walk: Walk, rules: Rules, work: int) -> None:
+    """Swap until the tally of work reaches `work`, or the best error is low enough."""
+    while board.tally[WORK] < work and walk.record[BEST_ERROR] > rules.enough:
+        board.tally[WORK] += _SWAP_WORK
+        cell = _wrong_cell(board, walk)
+        _weigh(board, walk, rules, cell)
+        if board.worth[cell] < 0 and (owner(board, cell) == NOBODY or _roll(walk, _ZERO_ODDS)):
+            continue
+        factor = _swap(board, walk, rules, cell)
+        if factor != NOBODY:
+            walk.is_changed[factor] = True
+            _keep_if_best(board, walk, rules)
+
+
+@kernel
+def lay_factors(board: Board, first: int, sign: int, work: int) -> int:
+    """`lay` the factors from `first` on, until the tally of work reaches `work`.
+
+    Returns the first that is still to do.
+    """
+    while first < len(board.loss) and board.tally[WORK] < work:
+        lay(board, first, sign)
+        first += 1
+    return first
