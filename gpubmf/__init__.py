@@ -26,6 +26,7 @@ from gpubmf.matrix.product import boolean_product
 from gpubmf.pickles import admit_old_pickles
 from gpubmf.quality.assessment import Assessment, assess
 from gpubmf.quality.batch import Assessments, assess_many
+from gpubmf.quality.changes import Changes, changes
 from gpubmf.quality.description import describe
 from gpubmf.quality.discovery import Interpretation, enlarge, interpret, reorder, residuals
 from gpubmf.quality.mdl import mdl_curve
@@ -45,6 +46,7 @@ __all__ = [
     "Assessments",
     "BitMatrix",
     "BooleanRank",
+    "Changes",
     "Comparison",
     "DeviceError",
     "Factor",
@@ -64,6 +66,7 @@ __all__ = [
     "assess_many",
     "boolean_product",
     "boolean_rank",
+    "changes",
     "choose_k",
     "compare",
     "datasets",

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from gpubmf.cli import assess, compare, describe, doctor, factorize, rank, reproduce
+from gpubmf.cli import assess, changes, compare, describe, doctor, factorize, rank, reproduce
 from gpubmf.cli.terminal import fail
 from gpubmf.errors import GpubmfError
 
@@ -13,6 +13,7 @@ COMMANDS = (
     compare.compare,
     factorize.factorize,
     assess.assess,
+    changes.changes,
     rank.rank,
     describe.describe,
     reproduce.reproduce,

@@ -11,7 +11,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gpubmf.cli.terminal import remarks
+from gpubmf.cli.terminal import as_flags, remarks
 from gpubmf.errors import InputError
 from gpubmf.factorize import METHODS
 from gpubmf.io.reading import FORMATS, read_and_explain
@@ -38,23 +38,34 @@ def _parameter(name: str, kind: Any, panel: str, text: str, *flags: str) -> insp
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=hint)
 
 
+_OPTIONS_OF_READ = (
+    ("format", str, f"One of {', '.join(FORMATS)}."),
+    ("threshold", str, "Values above this are 1. For each column: 3,0.5 or age=40,bmi=25."),
+    ("unlisted", str, "Pairs and sparse files: the other cells are zero, or unknown."),
+    ("n_columns", int, "FIMI: the columns are 0 to this number - 1.", "--columns"),
+    ("fields", str, "Pairs: the row, the column and any value, as user,item,rating or 0,2."),
+    ("split", str, "Pairs and baskets: the mark between the items of a list in one field."),
+    ("drop", str, "Tables: columns that are not data, as department,hired."),
+    ("header", bool, "Whether the first line names the columns."),
+    ("row_labels", bool, "Whether the first field names the row."),
+    ("one_hot", bool, "Give each category a column.", "--one-hot"),
+    ("variable", str, "Which matrix of a MATLAB or .npz file, or which sheet."),
+    ("delimiter", str, "The text between fields."),
+    ("encoding", str, "The encoding of a text file, if not UTF-8."),
+)
 _READING = [
-    _parameter(name, kind, "Reading the data", *rest)
-    for name, kind, *rest in (
-        ("format", str, f"One of {', '.join(FORMATS)}."),
-        ("threshold", str, "Values above this are 1. For each column: 3,0.5 or age=40,bmi=25."),
-        ("unlisted", str, "Pairs and sparse files: the other cells are zero, or unknown."),
-        ("n_columns", int, "FIMI: the columns are 0 to this number - 1.", "--columns"),
-        ("fields", str, "Pairs: the row, the column and any value, as user,item,rating or 0,2."),
-        ("split", str, "Pairs and baskets: the mark between the items of a list in one field."),
-        ("drop", str, "Tables: columns that are not data, as department,hired."),
-        ("header", bool, "Whether the first line names the columns."),
-        ("row_labels", bool, "Whether the first field names the row."),
-        ("one_hot", bool, "Give each category a column.", "--one-hot"),
-        ("variable", str, "Which matrix of a MATLAB or .npz file, or which sheet."),
-        ("delimiter", str, "The text between fields."),
-        ("encoding", str, "The encoding of a text file, if not UTF-8."),
+    _parameter(name, kind, "Reading the data", *rest) for name, kind, *rest in _OPTIONS_OF_READ
+]
+_FOR_FACTORS = "format", "fields", "split", "header", "row_labels", "delimiter", "encoding"
+_READING_FACTORS = [
+    _parameter(
+        f"factor_{name}",
+        kind,
+        "Reading a list of factors",
+        f"As --{name.replace('_', '-')}, for --fixed and --start.",
     )
+    for name, kind, *_ in _OPTIONS_OF_READ
+    if name in _FOR_FACTORS
 ]
 _COMPUTING = [
     _parameter("threads", int, "Computing", "The most CPU threads."),
@@ -94,6 +105,19 @@ def _reader(given: dict[str, Any], tell: Callable[[str], None]) -> Reader:
     return read
 
 
+def _factor_reader(given: dict[str, Any], tell: Callable[[str], None]) -> Reader:
+    """The same for a file that lists the columns of each factor. Its errors name its own flags."""
+    read = _reader({name.removeprefix("factor_"): value for name, value in given.items()}, tell)
+
+    def read_factors(path: Path) -> BitMatrix:
+        try:
+            return read(path)
+        except InputError as error:
+            raise InputError(as_flags(str(error), "factor-")) from None
+
+    return read_factors
+
+
 def _threshold_of(text: str) -> ThresholdLike:
     """From "3", from "3,0.5" or from "age=40,bmi=25"."""
     parts = [part.rpartition("=") for part in text.split(",")]
@@ -107,12 +131,16 @@ def _threshold_of(text: str) -> ThresholdLike:
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
-    """Replace the parameters `read` and `method_options` by the flags that they stand for.
+    """Replace the parameters `read`, `read_factors` and `method_options` by their flags.
 
     Every command gets the flags on computing too.
     """
     own = inspect.signature(function).parameters
-    groups = {"read": _READING, "method_options": _method_parameters()}
+    groups = {
+        "read": _READING,
+        "read_factors": _READING_FACTORS,
+        "method_options": _method_parameters(),
+    }
     groups = {name: group for name, group in groups.items() if name in own}
 
     @functools.wraps(function)
@@ -124,6 +152,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         with options(**collect(_COMPUTING)), remarks() as tell:
             if "read" in groups:
                 given["read"] = _reader(collect(_READING), tell)
+            if "read_factors" in groups:
+                given["read_factors"] = _factor_reader(collect(_READING_FACTORS), tell)
             if "method_options" in groups:
                 given["method_options"] = collect(groups["method_options"])
             function(**given)

@@ -1,16 +1,27 @@
 """The command that factorizes a matrix."""
 
+import math
+from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 from typer import Exit, Option
 
 import gpubmf
 from gpubmf.cli import arguments as flags
 from gpubmf.cli.arguments import command
+from gpubmf.cli.changes import as_record
+from gpubmf.cli.lists import write_exceptions
 from gpubmf.cli.outputs import Outputs, place_for, report_module
 from gpubmf.cli.terminal import INTERRUPTED, emit, headline, listed, progress_bar, say, show
 from gpubmf.comparison.measures import measures, summary_of
+from gpubmf.errors import InputError
+from gpubmf.factors.factorization import Factorization
+from gpubmf.factors.loading import is_factorization
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.quality.size import size_table
+
+_FROM_FILES = "fixed", "start"
+"""The options of methods whose values are factors."""
 
 
 @command
@@ -21,51 +32,90 @@ def factorize(
     k: flags.K = None,
     coverage: flags.Coverage = None,
     time_limit: flags.TimeLimit = None,
+    called: Annotated[
+        str | None, Option(help="The word for a factor in names and headings, such as role.")
+    ] = None,
     top: Annotated[int, Option(min=0, help="How many factors to list.")] = 10,
     save: flags.Save = None,
     export: flags.Export = None,
     export_format: flags.ExportFormat = "dense",
+    exceptions: Annotated[
+        Path | None, Option(help="Write the leftover ones, and any covered zeros, as CSV.")
+    ] = None,
     report: flags.Report = None,
     device: flags.Device = "auto",
     json: flags.Json = False,
     read: flags.Reader,
-    method_options: dict[str, Any],
+    read_factors: flags.Reader,
+    method_options: dict[str, str | bool],
 ) -> None:
     """Factorize a matrix. After Ctrl-C, the factors found so far are printed and saved."""
-    outputs = Outputs(save, export, export_format, report)
-    outputs.check([file])
+    paths = {
+        name: Path(str(method_options[name])) for name in _FROM_FILES if name in method_options
+    }
+    lists = {name: path for name, path in paths.items() if not is_factorization(path)}
+    outputs = Outputs(save, export, export_format, report, exceptions=exceptions)
+    outputs.check([file, *lists.values()])
     reports = report_module(report)
+    if called is not None and not called.strip():
+        raise InputError("--called takes a word, such as role")
+
+    X = read(file)
     options = {name: flags.value_of(text) for name, text in method_options.items()}
-    if "start" in options:
-        options["start"] = gpubmf.load(method_options["start"])
-    X, interrupted = read(file), False
+    for name, path in paths.items():
+        options[name] = read_factors(path) if name in lists else gpubmf.load(path)
+    goal = {"k": k, "coverage": coverage, "time_limit": time_limit, "device": device}
+    f, interrupted = _run(X, method.lower(), goal | options)
+    f = f if called is None else f.called(called)
+
+    outputs.keep(f, interrupted=interrupted)
+    if exceptions:
+        write_exceptions(*gpubmf.residuals(X, f), place_for(exceptions, interrupted))
+    scores = gpubmf.assess(X, f, device=device) if X.count() else None
+    changes = gpubmf.changes(options["start"], f) if "start" in paths else None
+    if json:
+        emit(_record(X, f, scores) | ({"changes": as_record(changes)} if changes else {}))
+    else:
+        headline(file.name, X)
+        _show_result(X, f, scores, top)
+        if changes:
+            show(changes.summary())
+    if report:
+        place = place_for(report, interrupted)
+        reports.factorization(X, f, place, name=file.name, changes=changes)
+    if interrupted:
+        raise Exit(INTERRUPTED)
+
+
+def _run(X: BitMatrix, method: str, options: dict[str, Any]) -> tuple[Factorization, bool]:
+    """The result, and whether Ctrl-C has cut it short."""
     with progress_bar(method) as update:
 
         def progress(factors: int, covered: float) -> None:
-            share = max(factors / (k or np.inf), covered / (coverage or 1))
-            revises = gpubmf.METHODS[method.lower()].anytime
+            share = max(factors / (options["k"] or math.inf), covered / (options["coverage"] or 1))
+            revises = gpubmf.METHODS[method].anytime
             update(None if revises else share, f"{factors} factors, coverage {covered:.3f}")
 
         try:
-            limits: dict[str, Any] = {"k": k, "coverage": coverage, "time_limit": time_limit}
-            options |= {"progress": progress, "device": device}
-            f = gpubmf.factorize(X, method.lower(), **limits, **options)
+            return gpubmf.factorize(X, method, progress=progress, **options), False
         except gpubmf.Interrupted as stopped:
-            f, interrupted = stopped.partial, True
-    outputs.keep(f, interrupted=interrupted)
-    scores = gpubmf.assess(X, f, device=device) if X.count() else None
-    if json:
-        about = {"method": f.method, "options": f.options, "stop_reason": f.stop_reason}
-        curve = {"k": f.k, "curve": scores and scores.errors}
-        emit({"shape": X.shape} | about | measures(scores, f) | curve | {"factors": listed(f)})
-    else:
-        headline(file.name, X)
-        say(repr(f)[1:-1])
-        if scores:
-            show(summary_of(scores, f))
-        if top and f.k:
-            show(gpubmf.interpret(X, f).table(top))
-    if report:
-        reports.factorization(X, f, place_for(report, interrupted), name=file.name)
-    if interrupted:
-        raise Exit(INTERRUPTED)
+            return stopped.partial, True
+
+
+def _record(X: BitMatrix, f: Factorization, scores: gpubmf.Assessment | None) -> dict[str, object]:
+    about = {"method": f.method, "options": f.options, "stop_reason": f.stop_reason}
+    curve = {"k": f.k, "curve": scores and scores.errors}
+    factors = {"names": f.names, "factors": listed(f)}
+    return {"shape": X.shape} | about | measures(scores, f) | curve | factors
+
+
+def _show_result(
+    X: BitMatrix, f: Factorization, scores: gpubmf.Assessment | None, top: int
+) -> None:
+    say(repr(f)[1:-1])
+    if scores:
+        show(summary_of(scores, f))
+    if f.objective.has_size or f.objective.limits:
+        show(size_table(f))
+    if top and f.k:
+        show(gpubmf.interpret(X, f).table(top))

@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from gpubmf import checks
+from gpubmf.cli.lists import holds_changes, holds_exceptions
 from gpubmf.errors import InputError
 from gpubmf.factors import export, storage
 from gpubmf.factors.factorization import Factorization
 from gpubmf.io.files import require_unprotected
 from gpubmf.io.tables import printable
+from gpubmf.io.writing import check_extension
 
 _PAGE = re.compile(rb"\s*<(!doctype html|html)", re.IGNORECASE)
 _TABLES = re.compile(rb"%.*\n\\begin\{tabular\}")
@@ -30,6 +32,8 @@ _KINDS: dict[str, tuple[str, Callable[[Path], bool]]] = {
     "--export": ("part of an export", lambda path: export.is_export(path.parent)),
     "--report": ("an HTML page", lambda path: _starts_like(_PAGE, path)),
     "--latex": ("a file of LaTeX tables", lambda path: _starts_like(_TABLES, path)),
+    "--exceptions": ("a list of exceptions", holds_exceptions),
+    "--out": ("a list of changes", holds_changes),
 }
 """What each flag writes, and how to tell that an existing file is of that kind."""
 
@@ -43,10 +47,14 @@ class Outputs:
     export_format: str = "dense"
     report: Path | None = None
     latex: Path | None = None
+    exceptions: Path | None = None
+    changes: Path | None = None
 
     def check(self, inputs: Sequence[Path]) -> None:
         """Refuse before the work what would fail after it, or would destroy another file."""
         checks.one_of("export format", self.export_format, export.FORMATS)
+        for path in filter(None, (self.exceptions, self.changes)):
+            check_extension(path, "pairs")
         folders = self._export_folders()
         taken = dict.fromkeys(folders, "--export")
         for flag, path in self._files():
@@ -76,6 +84,7 @@ class Outputs:
     def _files(self) -> list[tuple[str, Path]]:
         files = [("--export", self.export / name) for name in export.FILES if self.export]
         single = {"--save": self.save, "--report": self.report, "--latex": self.latex}
+        single |= {"--exceptions": self.exceptions, "--out": self.changes}
         return files + [(flag, path) for flag, path in single.items() if path]
 
     def keep(self, f: Factorization, *, interrupted: bool) -> None:

@@ -47,9 +47,19 @@ _FLAGS = {
 _OPTION = re.compile(rf"""(?<![^ ])({"|".join(map(re.escape, _FLAGS))})([\w"']?)""")
 
 
+def as_flags(message: str, prefix: str = "") -> str:
+    """Spell the options that a message names as flags, whose names may start with `prefix`."""
+
+    def flag(found: re.Match[str]) -> str:
+        spelt = re.sub("--(no-)?", rf"--\1{prefix}", _FLAGS[found[1]])
+        return (spelt + found[2]).rstrip()
+
+    return _OPTION.sub(flag, message)
+
+
 def fail(message: str) -> NoReturn:
     """Print an error, with the options that it names spelt as flags, and exit."""
-    message = _OPTION.sub(lambda m: (_FLAGS[m[1]] + m[2]).rstrip(), message)
+    message = as_flags(message)
     print(f"error: {printable(message)}", file=sys.stderr)
     sys.exit(1)
 

@@ -7,7 +7,9 @@ from pathlib import Path
 from gpubmf import checks
 from gpubmf.factors.header import Parts, header_text
 from gpubmf.io.files import replacing, replacing_together
+from gpubmf.io.formats.pairs import writing as pairs
 from gpubmf.io.writing import write
+from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.labels import heading_of
 
 FORMATS = ("dense", "pairs")
@@ -24,14 +26,25 @@ def export(
     A = parts["packed_A"].replace(column_labels=names)
     B = parts["packed_B"].replace(row_labels=names)
     row, factor, column = A.headings[0], heading_of(names) or "factor", B.headings[1]
+    A_fields = (row, factor) if row != factor else _A_FIELDS
+    B_fields = (factor, column) if factor != column else _B_FIELDS
+    if format == "pairs":
+        A, B = _for_lists(A, B, A_fields, B_fields)
     header = header_text(parts, format=format, k=len(names))
     with replacing_together([Path(folder, name) for name in FILES]) as drafts:
-        write(A, drafts[0], format=format, fields=(row, factor) if row != factor else _A_FIELDS)
-        write(
-            B, drafts[1], format=format, fields=(factor, column) if factor != column else _B_FIELDS
-        )
+        write(A, drafts[0], format=format, fields=A_fields)
+        write(B, drafts[1], format=format, fields=B_fields)
         with replacing(drafts[2]) as file:
             file.write(header + "\n")
+
+
+def _for_lists(
+    A: BitMatrix, B: BitMatrix, A_fields: tuple[str, str], B_fields: tuple[str, str]
+) -> tuple[BitMatrix, BitMatrix]:
+    """A and B without the rows and columns that no factor has, which the header remembers."""
+    pairs.check(A, A_fields)
+    pairs.check(B, B_fields)
+    return A.trimmed(), B.trimmed().reindex(rows=B.row_labels)
 
 
 def format_by_heading(folder: Path) -> str | None:

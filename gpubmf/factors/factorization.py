@@ -16,6 +16,7 @@ from gpubmf.errors import InputError
 from gpubmf.factors import export, storage
 from gpubmf.factors.blocks import map_rows
 from gpubmf.factors.matching import fit_together
+from gpubmf.factors.naming import names_called
 from gpubmf.factors.objective import PLAIN, Objective
 from gpubmf.factors.space import RULES
 from gpubmf.io.tables import Table, excerpt
@@ -164,6 +165,15 @@ class Factorization:
             packed_B=self.packed_B.take_rows(positions, names),
             stop_reason="k",
         )
+
+    def called(self, word: str) -> Factorization:
+        """The same result with another word for a factor: ``"role"`` turns factor3 into role3.
+
+        The word heads the factors in exports and reports. Names of their own stay.
+        """
+        names = names_called(self.names, word)
+        A, B = self.packed_A.replace(column_labels=names), self.packed_B.replace(row_labels=names)
+        return replace(self, packed_A=A, packed_B=B)
 
     def transform(self, rows: Any, *, rule: str | None = None, threshold: Any = None) -> Array:
         """Map rows (p, m) to factor space: a bool array (p, k).

@@ -55,6 +55,12 @@ def load(
     return Factorization(_by_number(found.packed_A), _by_number(found.packed_B.T).T)
 
 
+def is_factorization(path: Path) -> bool:
+    """Whether `path` holds both A and B, or is part of an export. Other files hold one matrix."""
+    is_exported = path.name in export.FILES and export.is_export(path.parent)
+    return path.is_dir() or is_exported or _stands_alone(path)
+
+
 def _by_number(matrix: BitMatrix) -> BitMatrix:
     """Rows that are labelled with numbers, in their order: they may be the data's positions."""
     labels = matrix.row_labels

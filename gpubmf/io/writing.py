@@ -1,5 +1,6 @@
 """A matrix as a file that `read` opens again."""
 
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from gpubmf.io.compression import COMPRESSIONS, extension_of, packing
 from gpubmf.io.files import replacing
 from gpubmf.io.formats import dense, mtx, npy
 from gpubmf.io.formats.pairs import writing as pairs
-from gpubmf.io.text.output import write_records
+from gpubmf.io.text.output import Batch, write_records
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix
 
@@ -50,12 +51,19 @@ def write(
     elif format == "pairs":
         pairs.check(matrix, fields)
 
-    with replacing(path, binary=True) as file, packing(file, target) as stream:
-        if extension in _ARRAY_WRITERS:
+    if extension in _ARRAY_WRITERS:
+        with replacing(target, binary=True) as file, packing(file, target) as stream:
             _ARRAY_WRITERS[extension](matrix, stream)
-        else:
-            batches = pairs.batches(matrix, fields) if format == "pairs" else dense.batches(matrix)
-            write_records(batches, _DELIMITERS[extension], stream)
+    elif format == "pairs":
+        write_csv(pairs.batches(matrix, fields), target)
+    else:
+        write_csv(dense.batches(matrix), target)
+
+
+def write_csv(batches: Iterable[Batch], path: Path) -> None:
+    """Write records with the delimiter and the compression that the name asks for."""
+    with replacing(path, binary=True) as file, packing(file, path) as stream:
+        write_records(batches, _DELIMITERS[extension_of(path)], stream)
 
 
 def check_extension(path: Path, format: str) -> None:

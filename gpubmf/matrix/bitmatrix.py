@@ -228,6 +228,15 @@ class BitMatrix:
             matrix = matrix.T
         return matrix
 
+    def trimmed(self) -> BitMatrix:
+        """The matrix without rows and columns of zeros. The rest keep their labels or numbers."""
+        matrix = self
+        for _ in "rows", "columns":
+            sizes = to_host(primitives.count(matrix.rows))
+            filled = np.flatnonzero(sizes)
+            matrix = matrix.take_rows(filled, named(filled, matrix.row_labels)).T
+        return matrix
+
     def beside(self, anchor: Array) -> BitMatrix:
         """The matrix in the library and on the device of the array `anchor`."""
         if together(self.words, anchor):

@@ -15,20 +15,23 @@ from gpubmf.comparison.groups import Groups, by_level
 from gpubmf.comparison.measures import measure_named, summary_of
 from gpubmf.comparison.results import Comparison
 from gpubmf.errors import InputError, needs_extra
-from gpubmf.factors.factorization import as_factorization
+from gpubmf.factors.factorization import FactorsLike, as_factorization
 from gpubmf.io.files import replacing
 from gpubmf.io.tables import Table, excerpt
 from gpubmf.kernels.devices import minds_the_card
 from gpubmf.matrix.convert import MatrixLike, as_matrix
 from gpubmf.quality.assessment import Assessment, assess
+from gpubmf.quality.changes import Changes
 from gpubmf.quality.description import description_table
-from gpubmf.quality.discovery import interpret
+from gpubmf.quality.discovery import interpret, residuals
+from gpubmf.quality.size import size_table
+from gpubmf.report.listings import Listing, of_cells, of_changes, of_factors
 
 with needs_extra("plot"):
     import jinja2
     from matplotlib.figure import Figure
 
-__all__ = ["comparison", "factorization"]
+__all__ = ["changes", "comparison", "factorization"]
 
 _MOST_FACTORS = 200
 
@@ -37,13 +40,23 @@ class _Section(NamedTuple):
     heading: str
     tables: Sequence[Table] = ()
     pictures: Sequence[tuple[str, str]] = ()
+    listings: Sequence[Listing] = ()
 
 
 @minds_the_card
 def factorization(
-    X: MatrixLike, factors: Any, path: str | PathLike[str], *, name: str = "data"
+    X: MatrixLike,
+    factors: FactorsLike,
+    path: str | PathLike[str],
+    *,
+    name: str = "data",
+    changes: Changes | None = None,
 ) -> None:
-    """Write a page with the quality of a factorization of X, its pictures and its factors."""
+    """Write a page on a factorization of X: its quality, its factors in full and its wrong cells.
+
+    `changes`, from `gpubmf.changes`, adds what differs from an earlier result. A listing of more
+    than 200,000 names gives way to its count.
+    """
     data = as_matrix(X)
     factors = as_factorization(factors, data)
     sections = [_Section("Data", [description_table({name: data})])]
@@ -53,7 +66,16 @@ def factorization(
     picture = _picture(
         "The matrix, sorted by factor", lambda ax: plot.matrix(data, factors, ax=ax), 9
     )
-    sections.append(_Section("Factors", [interpret(data, factors).table(_MOST_FACTORS)], [picture]))
+    tables = [size_table(factors), interpret(data, factors).table(_MOST_FACTORS)]
+    sections.append(_Section("Factors", tables, [picture], [of_factors(factors)]))
+    leftover, excess = residuals(data, factors)
+    wrong = (
+        of_cells(leftover, "Leftover (ones that are not covered)"),
+        of_cells(excess, "Excess (zeros that are covered)"),
+    )
+    sections.append(_Section("Exceptions", listings=wrong))
+    if changes is not None:
+        sections.append(_section_on(changes))
     if factors.method:
         settings = [[option, str(v)] for option, v in factors.options.items() if v is not None]
         sections.append(_Section("Method", [Table(factors.method, ["option", "value"], settings)]))
@@ -80,6 +102,15 @@ def comparison(result: Comparison, path: str | PathLike[str]) -> None:
         sections.append(_Section(f"Curves: {name}", (), _curves(pictures.scores_of(found))))
     sections.append(_Section("Tables", result.tables()))
     _write(path, f"Methods compared on {excerpt(list(levels))}", sections)
+
+
+def changes(found: Changes, path: str | PathLike[str], *, title: str = "Changes") -> None:
+    """Write a page with the result of `gpubmf.changes`."""
+    _write(path, title, [_section_on(found)])
+
+
+def _section_on(found: Changes) -> _Section:
+    return _Section("Changes", [found.summary()], listings=[of_changes(found)])
 
 
 def _trends(result: Comparison, levels: Groups) -> list[tuple[str, str]]:

@@ -198,3 +198,13 @@ def test_headings_survive_saving_and_exporting(tmp_path, format):
     if format == "pairs":
         firsts = [(tmp_path / "out" / f"{side}.csv").read_text("utf-8-sig") for side in "AB"]
         assert [text.split()[0] for text in firsts] == ["Wer,factor", "factor,'=Was"]
+
+
+def test_pair_lists_leave_out_what_no_factor_has(tmp_path):
+    f = gpubmf.factorize([[0, 0, 0], [1, 0, 1]]).called("role")
+    f.export(tmp_path, format="pairs")
+    assert (tmp_path / "A.csv").read_text("utf-8-sig").split() == ["row,role", "1,role0"]
+    assert (tmp_path / "B.csv").read_text("utf-8-sig").split()[1:] == ["role0,0", "role0,2"]
+    back = gpubmf.load(tmp_path)
+    assert (back.packed_A, back.packed_B, back.names) == (f.packed_A, f.packed_B, ("role0",))
+    assert back.packed_B.headings[0] == "role"

@@ -1,0 +1,92 @@
+"""Role mining, from the command line alone."""
+
+import csv
+import gzip
+from pathlib import Path
+
+import pytest
+
+import gpubmf
+from gpubmf import report
+from gpubmf.cli.lists import write_exceptions
+from tests.cli.test_commands import run
+
+__all__ = ["run"]
+
+JANUARY = {
+    "ann": "mail wiki crm",
+    "bo": "mail wiki crm",
+    "=cy": "mail wiki <b>pay",
+    "dee": "mail wiki <b>pay",
+    "eli": "mail wiki crm root",
+}
+FEBRUARY = {**JANUARY, "bo": "mail wiki <b>pay", "fay": "mail wiki crm"}
+del FEBRUARY["eli"]
+
+
+@pytest.fixture(autouse=True)
+def _exports(run):
+    for name, grants in ("jan.csv", JANUARY), ("feb.csv", FEBRUARY):
+        lines = [f"{user};{right}\n" for user, rights in grants.items() for right in rights.split()]
+        Path(name).write_text("Login;Entitlement\n" + "".join(lines))
+
+
+def lines_of(path):
+    return list(csv.reader(Path(path).read_text("utf-8-sig").splitlines()))
+
+
+def test_exceptions_are_listed_under_the_headings_of_the_data(run):
+    run("factorize jan.csv -k 2 --exceptions left.csv")
+    X = gpubmf.read("jan.csv")
+    leftover, _ = gpubmf.residuals(X, gpubmf.factorize(X, k=2))
+    header, *lines = lines_of("left.csv")
+    assert header == ["Login", "Entitlement", "exception"]
+    assert len(lines) == leftover.count() > 0
+    assert gpubmf.read("left.csv", fields=(0, 1), header=True).to_pairs() == leftover.to_pairs()
+
+    run("factorize jan.csv -m search -k 1 --w-plus 9 --effort 0.01 --exceptions left.csv")
+    assert ["'=cy", "crm", "excess"] in lines_of("left.csv")
+
+
+def test_a_list_replaces_only_a_list_of_its_kind(run):
+    run("factorize jan.csv --save old.npz --exceptions left.tsv.gz")
+    run("factorize jan.csv -k 0 --exceptions left.tsv.gz")
+    assert gzip.decompress(Path("left.tsv.gz").read_bytes()).count(b"\tleftover") == 16
+    assert "not a list of exceptions" in run("factorize jan.csv --exceptions feb.csv", status=1)
+    assert "not a list of changes" in run("changes old.npz old.npz --out feb.csv", status=1)
+    assert "are not written" in run("factorize jan.csv --exceptions left.xlsx", status=1)
+
+
+def test_the_lists_and_the_report_use_the_words_of_the_data(run):
+    run("factorize jan.csv -k 2 --called role --export out --export-format pairs --report r.html")
+    assert lines_of("out/A.csv")[:2] == [["Login", "role"], ["ann", "role0"]]
+    assert lines_of("out/B.csv")[:2] == [["role", "Entitlement"], ["role0", "mail"]]
+    page = Path("r.html").read_text("utf-8")
+    roles, exceptions = page.partition("Each role in full")[2].split("<h2>Exceptions")
+    assert all(f"<i>{user}</i>" in roles for user in JANUARY)
+    assert '<th scope="row">eli</th>' in exceptions
+    assert "<i>&lt;b&gt;pay</i>" in page
+    assert "<b>pay" not in page
+
+
+def test_changes_between_two_results(run):
+    run("factorize jan.csv --called role --save old.npz")
+    run("factorize feb.csv --called role --export new")
+    out = run("changes old.npz new --out changes.csv --report changes.html --top 1")
+    expected = gpubmf.changes(gpubmf.load("old.npz"), gpubmf.load("new"))
+    assert f"The first 1 of {len(expected.table().rows)} changes" in out
+    header, *lines = lines_of("changes.csv")
+    assert header == ["role", "change", "name"]
+    assert ["Login added", "fay"] in [line[1:] for line in lines]
+    assert "<i>fay</i>" in Path("changes.html").read_text("utf-8")
+    assert run("changes old.npz new --json")["rows"] == {"added": ["fay"], "removed": ["eli"]}
+    assert "No role differs" in run("changes new new")
+
+
+def test_the_lists_from_a_gpu(cupy):
+    X = gpubmf.read("jan.csv").to_device("cuda")
+    f = gpubmf.factorize(X, k=2)
+    write_exceptions(*gpubmf.residuals(X, f), Path("left.csv"))
+    report.factorization(X, f, "r.html")
+    assert ["eli", "root", "leftover"] in lines_of("left.csv")
+    assert "<i>root</i>" in Path("r.html").read_text("utf-8")
