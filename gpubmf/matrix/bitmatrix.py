@@ -31,6 +31,8 @@ from gpubmf.matrix.labels import (
     positions_of,
 )
 
+_CELLS_IN_CACHE = 1 << 13
+
 
 class BitMatrix:
     """An immutable Boolean matrix, 64 cells to a word, with labels and unknown cells.
@@ -331,7 +333,11 @@ def assemble_rows(
 
 def set_cells(rows: np.ndarray, i: np.ndarray, j: np.ndarray) -> None:
     """Set the cells ``(i[t], j[t])`` of packed host rows."""
-    for some in blocks(len(i), budget=1 << 20):
-        columns = j[some].astype(np.int64)
-        at = i[some].astype(np.int64) * rows.shape[1] + columns // WORD
-        np.bitwise_or.at(rows.reshape(-1), at, np.uint64(1) << (columns % WORD).astype(np.uint64))
+    words = rows.reshape(-1)
+    for some in blocks(len(i), budget=_CELLS_IN_CACHE):
+        columns = j[some].astype(np.int64, copy=False)
+        word_in_row = columns // WORD
+        at = i[some].astype(np.int64) * rows.shape[1] + word_in_row
+        bits = np.uint64(1) << (columns - WORD * word_in_row).view(np.uint64)
+        # Reading the words fetches them side by side. Alone, `at` would wait for one at a time.
+        np.bitwise_or.at(words, at, words[at] | bits)

@@ -22,6 +22,9 @@ _CHUNK_FIELDS = 1 << 21
 _FIELD_TYPES = "S16", "S48", "object"
 """Bytes of a fixed size are compared eight at a time, and need no Python object for each field."""
 _NANOSECONDS_A_FIELD = 20
+_FIRST_TABLE_SIZE = 1024
+_SCRAMBLE = np.uint64(0x9E3779B97F4A7C15)
+"""It is odd, so different words have different products with it."""
 
 Chunk = list[np.ndarray]
 """Every column of some lines."""
@@ -164,13 +167,22 @@ def _factorize(column: np.ndarray) -> _Piece:
         positions, distinct = pd.factorize(column)
         return _Piece(positions.astype(np.int32), distinct)
     first, *later = column.view(np.uint64).reshape(len(column), column.itemsize // 8).T
-    positions, distinct = pd.factorize(first)
+    positions, n_distinct = _numbered(first)
     for words in filter(np.any, later):
-        word_positions, distinct_words = pd.factorize(words)
-        positions, distinct = pd.factorize(positions * len(distinct_words) + word_positions)
-    a_line_with = np.zeros(len(distinct), dtype=np.int64)
+        word_positions, n_words = _numbered(words)
+        positions, n_distinct = _numbered((positions * n_words + word_positions).view(np.uint64))
+    a_line_with = np.zeros(n_distinct, dtype=np.int64)
     a_line_with[positions] = np.arange(len(positions))
     return _Piece(positions.astype(np.int32), column[a_line_with])
+
+
+def _numbered(words: np.ndarray) -> tuple[np.ndarray, int]:
+    """A number for each word, in order of first appearance, and how many there are."""
+    import pandas as pd
+
+    # pandas hashes digits badly, and by default takes a table that is too large for the cache.
+    numbers, distinct = pd.factorize(words * _SCRAMBLE, size_hint=_FIRST_TABLE_SIZE)
+    return numbers.astype(np.int64, copy=False), len(distinct)
 
 
 def _may_be_cut(column: np.ndarray) -> bool:
