@@ -1,6 +1,5 @@
 """The command that scores factorizations from any tool."""
 
-import contextlib
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,7 @@ from gpubmf import checks
 from gpubmf.cli import arguments as flags
 from gpubmf.cli.arguments import command
 from gpubmf.cli.scoring import score_files
-from gpubmf.cli.terminal import emit, fail, headline, progress_bar, show
+from gpubmf.cli.terminal import complain, emit, headline, progress_bar, show
 from gpubmf.errors import InputError
 from gpubmf.factors.loading import FactorFiles, find_factors
 from gpubmf.io.tables import Table
@@ -39,9 +38,11 @@ def assess(
     One that cannot be read or does not fit is reported after the others, with the exit status 1.
     """
     checks.share("w", w)
-    if len(a or ()) != len(b or ()) or not (a or factors):
+    a, b = a or [], b or []
+    if len(a) != len(b) or not (a or factors):
         raise InputError("name the factorizations: files or folders, or each -A with its -B")
-    sources = [*(find_factors(factors) if factors else ()), *map(FactorFiles, a or (), b or ())]
+    sources = find_factors(factors) if factors else []
+    sources += map(FactorFiles, a, b)
     X = read(file)
     if context.params["n_columns"] is not None:  # Factor files may name just some of these ids.
         X = X.replace(column_labels=tuple(range(X.shape[1])))
@@ -51,7 +52,8 @@ def assess(
         )
     names = ("k", "errors", "coverage", "q_dbp", "q_afp")
     columns = [getattr(scores, name).tolist() for name in names]
-    rows = sorted(zip(scored, *columns, scores.q(w).tolist(), strict=True), key=lambda r: -r[-1])
+    rows = list(zip(scored, *columns, scores.q(w).tolist(), strict=True))
+    rows.sort(key=lambda row: row[-1], reverse=True)
     if json:
         ranking = [dict(zip(("factors", *names, "q"), row, strict=True)) for row in rows]
         failed = [{"factors": name, "error": message} for name, message in failures.items()]
@@ -60,7 +62,6 @@ def assess(
         headline(file.name, X)
         show(Table(f"Ranking, with M = {scores.M:,}", ["factors", *names, f"q({w:g})"], rows))
     for message in failures.values():
-        with contextlib.suppress(SystemExit):
-            fail(message)
+        complain(message)
     if failures:
         raise Exit(1)

@@ -1,7 +1,6 @@
 """The files that a command writes: checked before the work, and kept whole after Ctrl-C."""
 
 import importlib
-import itertools
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -113,15 +112,22 @@ def place_for(path: Path, interrupted: bool) -> Path:
     """Where a result goes: to `path`, unless it is partial and `path` holds an earlier one."""
     if not interrupted:
         return path
-    place = path
-    if (path.is_file() and path.stat().st_size) or (path.is_dir() and export.is_export(path)):
-        named = path if path.name not in ("", "..") else path.resolve()
-        stem, suffix = (named.name, "") if path.is_dir() else (named.stem, named.suffix)
-        marks = itertools.chain(["partial"], (f"partial-{n}" for n in itertools.count(2)))
-        places = (named.with_name(f"{stem}.{mark}{suffix}") for mark in marks)
-        place = next(free for free in places if not free.exists())
+    holds_a_file = path.is_file() and path.stat().st_size > 0
+    is_taken = holds_a_file or (path.is_dir() and export.is_export(path))
+    place = _free_name_beside(path) if is_taken else path
     kept = f"{path} is unchanged, and " if place != path else ""
     print(printable(f"interrupted: {kept}the partial result goes to {place}"), file=sys.stderr)
+    return place
+
+
+def _free_name_beside(path: Path) -> Path:
+    """Such as roles.partial.npz, or else roles.partial-2.npz."""
+    named = path.resolve() if path.name in ("", "..") else path
+    stem, suffix = (named.name, "") if path.is_dir() else (named.stem, named.suffix)
+    place, number = named.with_name(f"{stem}.partial{suffix}"), 1
+    while place.exists():
+        number += 1
+        place = named.with_name(f"{stem}.partial-{number}{suffix}")
     return place
 
 

@@ -6,7 +6,7 @@ import sys
 import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -57,10 +57,13 @@ def as_flags(message: str, prefix: str = "") -> str:
     return _OPTION.sub(flag, message)
 
 
+def complain(message: str) -> None:
+    """Print an error, with the options that it names spelt as flags."""
+    print(f"error: {printable(as_flags(message))}", file=sys.stderr)
+
+
 def fail(message: str) -> NoReturn:
-    """Print an error, with the options that it names spelt as flags, and exit."""
-    message = as_flags(message)
-    print(f"error: {printable(message)}", file=sys.stderr)
+    complain(message)
     sys.exit(1)
 
 
@@ -109,7 +112,7 @@ def listed(f: Factorization) -> list[dict[str, object]]:
     return [factor._asdict() for factor in f.factors]
 
 
-def emit(result: Any) -> None:
+def emit(result: object) -> None:
     print(json.dumps(result, default=lambda value: getattr(value, "tolist", value.__str__)()))
 
 

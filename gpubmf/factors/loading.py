@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gpubmf.errors import InputError
 from gpubmf.factors import export, storage
-from gpubmf.factors.factorization import Factorization, as_factorization
+from gpubmf.factors.factorization import Factorization, FactorsLike, as_factorization
 from gpubmf.factors.reimport import read_export
 from gpubmf.io.formats import archives
 from gpubmf.io.reading import read
@@ -79,7 +79,7 @@ class FactorFiles(NamedTuple):
     def __str__(self) -> str:
         return f"{self.first} + {self.second.name}" if self.second else str(self.first)
 
-    def read(self, format: str | None = None) -> Factorization | tuple[Any, Any]:
+    def read(self, format: str | None = None) -> FactorsLike:
         """A Factorization or a pair (A, B). `format` is for another tool's two files."""
         if self.second is None:
             return _read_whole(self.first)
@@ -93,7 +93,7 @@ def _exported_in(folder: Path) -> FactorFiles:
     return FactorFiles(folder / export.A_FILE, folder / export.B_FILE)
 
 
-def _read_whole(path: Path) -> Factorization | tuple[Any, Any]:
+def _read_whole(path: Path) -> FactorsLike:
     if storage.is_saved(path):
         return Factorization(**storage.load(path))
     source, reader = Source(path), _ARCHIVES.get(path.suffix.lower())

@@ -1,7 +1,7 @@
 """Categories as columns."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
@@ -23,11 +23,14 @@ from gpubmf.matrix.bitmatrix import BitMatrix, empty_rows, set_cells
 from gpubmf.matrix.labels import is_default
 from gpubmf.matrix.thresholds import ColumnThresholds, Threshold
 
+TableLike: TypeAlias = Array | Mapping[Hashable, Collection[object]]
+"""A frame or an array of any library, or columns by name."""
+
 _ABSENT = {"", "?"}
 _NO_COLUMN, _UNKNOWN_ROW = -1, -2
 
 
-def one_hot(frame: Any) -> BitMatrix:
+def one_hot(frame: TableLike) -> BitMatrix:
     """Give each value of each categorical column of a frame its own column, named "column=value".
 
     A column that is Boolean already (0/1, true/false, yes/no, y/n) stays one column. A missing
@@ -59,13 +62,13 @@ def one_hot(frame: Any) -> BitMatrix:
     return matrix if anchor is None else matrix.beside(anchor)
 
 
-def _device_array(table: Any) -> Array | None:
+def _device_array(table: TableLike) -> Array | None:
     """The table, or one of its columns, if that is on a GPU."""
     parts = table.values() if isinstance(table, Mapping) else [table]
     return next(filter(on_gpu, parts), None)
 
 
-def _on_host(table: Any) -> Any:
+def _on_host(table: TableLike) -> TableLike:
     """A table or a column in a form that pandas takes."""
     if hasattr(table, "get_columns"):  # Polars
         return {column.name: column.to_list() for column in table.get_columns()}
@@ -75,7 +78,10 @@ def _on_host(table: Any) -> Any:
 
 
 def encode(
-    names: Sequence[Hashable], columns: Sequence[Any], n: int, threshold: Threshold = None
+    names: Sequence[Hashable],
+    columns: Sequence[Collection[object]],
+    n: int,
+    threshold: Threshold = None,
 ) -> BitMatrix:
     """With a `threshold`, columns of numbers are compared with it, and not taken as categories."""
     import pandas as pd

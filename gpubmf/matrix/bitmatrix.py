@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
@@ -30,6 +30,10 @@ from gpubmf.matrix.labels import (
     order_for,
     positions_of,
 )
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import DTypeLike
 
 _CELLS_IN_CACHE = 1 << 13
 
@@ -126,7 +130,8 @@ class BitMatrix:
     def from_octets(cls, octets: np.ndarray, width: int) -> BitMatrix:
         """The first `width` columns of rows that ``numpy.packbits`` packed, little end first."""
         rows = empty_rows((len(octets), width))
-        rows.view(np.uint8)[:, : -(-width // 8)] = octets[:, : -(-width // 8)]
+        n_octets = (width + 7) // 8
+        rows.view(np.uint8)[:, :n_octets] = octets[:, :n_octets]
         rows &= full(width, rows)
         return cls((len(octets), width), rows=rows)
 
@@ -149,7 +154,8 @@ class BitMatrix:
     @property
     def words(self) -> Array:
         """The packed cells in whichever layout is at hand; it tells the library and device."""
-        return self._packed[self._packed[0] is None]
+        rows, columns = self._packed
+        return columns if rows is None else rows
 
     @property
     def T(self) -> BitMatrix:
@@ -181,7 +187,7 @@ class BitMatrix:
         require_memory(self.shape[0] * self.shape[1], f"unpacking {self._size()}", self.words)
         return primitives.unpack(self.rows, self.shape[1])
 
-    def to_frame(self) -> Any:
+    def to_frame(self) -> pd.DataFrame:
         """The cells as a labelled pandas frame. Unknown cells are ``pandas.NA``."""
         import pandas as pd
 
@@ -263,7 +269,7 @@ class BitMatrix:
     def _size(self) -> str:
         return f"a {self.shape[0]:,} x {self.shape[1]:,} matrix"
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         if self.missing is not None:
             raise InputError("the matrix has unknown cells; use .to_frame(), or .to_array()")
         return np.asarray(to_host(self.to_array()), dtype=dtype)

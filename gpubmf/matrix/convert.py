@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from numbers import Number
 from os import PathLike
-from typing import Any, NoReturn, Protocol, TypeAlias
+from typing import NoReturn, Protocol, TypeAlias
 
 import numpy as np
 from array_api_compat import is_array_api_obj
@@ -83,7 +83,7 @@ def require_known(matrix: BitMatrix, name: str) -> BitMatrix:
     return matrix
 
 
-def _is(data: Any, module: str, *classes: str) -> bool:
+def _is(data: object, module: str, *classes: str) -> bool:
     """An isinstance test that does not import the library."""
     if type(data) is np.ndarray:  # The usual input, by the thousand in `assess_many`.
         return False
@@ -91,7 +91,7 @@ def _is(data: Any, module: str, *classes: str) -> bool:
     return any(isinstance(data, getattr(library, name, ())) for name in classes)
 
 
-def _pack(data: Any, threshold: Threshold, unlisted: str) -> BitMatrix:
+def _pack(data: Array, threshold: Threshold, unlisted: str) -> BitMatrix:
     if isinstance(data, BitMatrix):
         require_zeros_unlisted(unlisted)
         cutoff = cutoff_for(threshold, data.column_labels, data.shape[1])
@@ -112,7 +112,7 @@ def _pack(data: Any, threshold: Threshold, unlisted: str) -> BitMatrix:
     return _pack_cells(cells, cutoff_for(threshold, None, m), unlisted)
 
 
-def _as_cells(data: Any) -> Array:
+def _as_cells(data: Array) -> Array:
     is_sparse = _is(data, "scipy.sparse", *_SPARSE) or _is(data, "cupyx.scipy.sparse", *_SPARSE)
     return data if is_sparse or isinstance(data, np.ndarray) else _as_array(data)
 
@@ -129,7 +129,7 @@ def _pack_cells(
     return from_dense(cells, cutoff, locate)
 
 
-def _as_array(data: Any) -> Array:
+def _as_array(data: Array) -> Array:
     """An array of another library. NumPy would walk any other sequence, perhaps without end."""
     if isinstance(data, str | PathLike):
         raise InputError(f"expected a matrix, not a path; use gpubmf.read({str(data)!r})")
@@ -146,7 +146,7 @@ def _as_array(data: Any) -> Array:
     )
 
 
-def _stack(rows: Sequence[Any]) -> Array:
+def _stack(rows: Sequence[Array]) -> Array:
     """A list of rows as one array or frame that has their masks, labels and device."""
     samples = {type(row): row for row in rows}.values()
     for row in samples:
@@ -188,7 +188,7 @@ def _refuse_rows(fault: str) -> NoReturn:
     ) from None
 
 
-def _from_anndata(data: Any, threshold: Threshold, unlisted: str) -> BitMatrix:
+def _from_anndata(data: Array, threshold: Threshold, unlisted: str) -> BitMatrix:
     cells = data.X
     if cells is None:
         raise InputError("the AnnData has no X; pass data.to_df(layer) or data.layers[layer]")
@@ -218,7 +218,7 @@ def _from_disk(cells: Array, cutoff: Cutoff, unlisted: str) -> BitMatrix:
     return assemble_rows((n, m), ((some, rows(some)) for some in blocks(n, m)))
 
 
-def _hide(matrix: BitMatrix, missing: Any) -> BitMatrix:
+def _hide(matrix: BitMatrix, missing: MatrixLike) -> BitMatrix:
     mask = require_known(as_matrix(missing), "missing=")
     if mask.shape != matrix.shape:
         raise InputError(f"missing= has the shape {mask.shape}, and the data {matrix.shape}")

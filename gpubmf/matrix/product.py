@@ -1,7 +1,5 @@
 """The Boolean product of two matrices as users hold them."""
 
-from typing import Any
-
 from gpubmf.errors import InputError
 from gpubmf.kernels import primitives
 from gpubmf.kernels.devices import Array, require_memory
@@ -15,7 +13,7 @@ _SHORT = 256
 _TYPICAL_DENSITY = 0.02
 
 
-def boolean_product(A: MatrixLike, B: MatrixLike, *, device: str = "auto") -> Any:
+def boolean_product(A: MatrixLike, B: MatrixLike, *, device: str = "auto") -> BitMatrix | Array:
     """The Boolean product: cell (i, j) is 1 if ``A[i, l]`` and ``B[l, j]`` for some l.
 
     Parameters

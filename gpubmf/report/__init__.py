@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.resources import files
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gpubmf import plot
 from gpubmf.comparison import pictures
@@ -29,6 +29,7 @@ from gpubmf.report.listings import Listing, of_cells, of_changes, of_factors
 
 with needs_extra("plot"):
     import jinja2
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 __all__ = ["changes", "comparison", "factorization"]
@@ -131,7 +132,7 @@ def _curves(scores: Assessment | plot.ByName) -> list[tuple[str, str]]:
 
 
 def _picture(
-    caption: str, draw: Callable[[Any], Any], inches: float = 4.6, height: float = 0.8
+    caption: str, draw: Callable[[Axes], object], inches: float = 4.6, height: float = 0.8
 ) -> tuple[str, str]:
     figure, png = Figure((inches, height * inches), layout="constrained"), io.BytesIO()
     draw(figure.subplots())

@@ -1,10 +1,9 @@
 """Files of named variables: those of MATLAB, and the .npz of NumPy and SciPy."""
 
-from typing import Any
-
 import numpy as np
 
 from gpubmf.io.source import Source
+from gpubmf.kernels.devices import Array
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import as_matrix
 
@@ -20,7 +19,7 @@ def read_npz(source: Source) -> BitMatrix:
     return _chosen(source, npz_variables(source))
 
 
-def mat_variables(source: Source) -> dict[str, Any]:
+def mat_variables(source: Source) -> dict[str, Array]:
     import scipy.io
 
     with source.parsing("MATLAB"), source.open_bytes() as file:
@@ -32,7 +31,7 @@ def mat_variables(source: Source) -> dict[str, Any]:
     return {name: value for name, value in found.items() if not name.startswith("__")}
 
 
-def npz_variables(source: Source) -> dict[str, Any]:
+def npz_variables(source: Source) -> dict[str, Array]:
     with source.parsing(".npz"), source.open_bytes() as file:
         with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             if not {"format", "shape", "data"} <= set(archive):
@@ -45,13 +44,13 @@ def npz_variables(source: Source) -> dict[str, Any]:
         return {"matrix": matrix}
 
 
-def _check_indices(value: Any) -> None:
+def _check_indices(value: Array) -> None:
     """SciPy trusts the indices of a compressed sparse matrix unless it is asked to check them."""
     if hasattr(value, "check_format"):
         value.check_format()
 
 
-def _chosen(source: Source, variables: dict[str, Any]) -> BitMatrix:
+def _chosen(source: Source, variables: dict[str, Array]) -> BitMatrix:
     if SAVED_HEADER in variables:
         raise source.error("this is a saved factorization, which gpubmf.load opens")
     names = [

@@ -117,7 +117,9 @@ class Delimited(Source):
         if not line.startswith(("#", "%")):
             return False
         fields = next(_split([line], self.separator)).fields
-        return not fields[0].strip("#% ") if self.separator == WHITE_SPACE else len(fields) != width
+        if self.separator == WHITE_SPACE:
+            return not fields[0].strip("#% ")
+        return len(fields) != width
 
     @cached_property
     def sample(self) -> list[Record]:
@@ -172,6 +174,16 @@ def _spaced_out(line: str) -> str:
     )
 
 
+class _Fit(NamedTuple):
+    """What speaks for a delimiter, the weightiest first."""
+
+    is_even: bool
+    opens_the_file: bool
+    lines_cut: int
+    lines_of_one_width: int
+    is_no_list_mark: bool
+
+
 def _find_delimiter(head: list[str], within_lists: str | None) -> str:
     """The usual delimiter that cuts the most lines, most evenly; white space if none cuts many."""
     lines = [line for line in head if line.strip()]
@@ -179,19 +191,23 @@ def _find_delimiter(head: list[str], within_lists: str | None) -> str:
         return WHITE_SPACE
     widths = {delimiter: _widths(lines, delimiter) for delimiter in _USUAL_DELIMITERS}
 
-    def fit(delimiter: str) -> tuple[bool | int, ...]:
+    def fit(delimiter: str) -> _Fit:
         cut = [times for width, times in widths[delimiter].items() if width > 1]
         is_even = len(cut) == len(widths[delimiter]) == 1
-        opens_the_file = is_even and lines[0].startswith(delimiter)
-        return is_even, opens_the_file, sum(cut), max(cut, default=0), delimiter != within_lists
+        return _Fit(
+            is_even,
+            opens_the_file=is_even and lines[0].startswith(delimiter),
+            lines_cut=sum(cut),
+            lines_of_one_width=max(cut, default=0),
+            is_no_list_mark=delimiter != within_lists,
+        )
 
     best = max(_USUAL_DELIMITERS, key=fit)
     uncommented = [line for line in lines if not line.startswith(("#", "%"))] or lines
     cut = sum(times for width, times in _widths(uncommented, best).items() if width > 1)
     spaced = sum(len(line.split()) > 1 for line in uncommented)
-    is_even = fit(best)[0]
     is_common = cut > _MOST_STRAY_LINES or (cut > 0 and 2 * cut >= spaced)
-    return best if is_even or is_common else WHITE_SPACE
+    return best if fit(best).is_even or is_common else WHITE_SPACE
 
 
 def _widths(lines: list[str], delimiter: str) -> Counter[int]:

@@ -87,7 +87,8 @@ class Block:
     def used(self) -> list[int]:
         """The positions of the columns that hold anything. A lone header may have a corner."""
         filled = [at for at in range(self.width) if self.first[at] or any(self.columns[at])]
-        return filled if filled and (self.below or filled[0] == 0) else [0, *filled]
+        may_have_corner = not self.below and 0 not in filled
+        return [0, *filled] if may_have_corner or not filled else filled
 
     @cached_property
     def names(self) -> list[str]:
@@ -97,7 +98,8 @@ class Block:
     @property
     def has_own_header(self) -> bool:
         """Whether it starts like a pair list that gpubmf writes."""
-        return self.width == len(OWN_HEADINGS.intersection(self.records[0].fields)) == 2
+        own = OWN_HEADINGS.intersection(self.records[0].fields)
+        return self.width == 2 and len(own) == 2
 
     @property
     def has_usual_headings(self) -> bool:
@@ -209,11 +211,9 @@ def find_block(source: Delimited) -> Block:
         is_told = bool(source.header) and are_phrases and not block.starts_with_a_phrase
         is_only_gap = follows_gap[at] and not any(follows_gap[at + 1 : at + 2])
         is_header = bool(block.below) and not block.starts_with_data and block.starts_with_header
-        if (
-            is_told
-            or (are_text and is_only_gap)
-            or (is_header and (are_phrases or follows_gap[at]))
-        ):
+        is_set_off = are_text and is_only_gap
+        is_header_below_title = is_header and (are_phrases or follows_gap[at])
+        if is_told or is_set_off or is_header_below_title:
             found = block
         above = block
     return found
