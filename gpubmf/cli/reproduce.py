@@ -33,7 +33,10 @@ def reproduce(
             progress=update,
         )
     if json:
-        tables = {name: vars(table) for name, table in result.tables.items()}
+        tables = {
+            name: {"title": table.title, "header": table.header, "rows": table.rows}
+            for name, table in result.tables.items()
+        }
         emit({"tables": tables, "files": result.files, "notes": result.notes})
         return
     for table in result.tables.values():

@@ -19,11 +19,13 @@ from gpubmf.reproduce.runs import Searched
 
 PRINTED = json.loads(Path(__file__).with_name("printed.json").read_bytes())
 NOTES = (
-    "A cell is ours (printed); * marks one that differs.",
+    "A cell is ours (printed). Ours follows the formulas as they are defined.",
+    "~ marks a cell that agrees only with the allowance for its table, and * one that differs.",
+    "Domino and Firewall 1 are run transposed, as in the paper.",
     "Our 8M is a reconstruction, and is not expected to give the printed column.",
-    "Table 1 describes Firewall 1 transposed, as the printed values do.",
-    "The talk counts Asso's factors by the ones that they cover, and so do its tables here.",
 )
+_LAST_DIGIT = 0.0005
+"""Half a unit of the last printed digit."""
 _SEARCH = "Search (one run a cell)"
 _TALK_FACTORS = (10, 20, 30, 40)
 _TALK_MEASURES: list[dict[str, Any]] = [
@@ -34,21 +36,37 @@ _TALK_MEASURES: list[dict[str, Any]] = [
 ]
 
 Runs = Mapping[str, Assessment]
+Measure = Callable[..., float | None]
+Row = tuple[str, str, list["Cell"]]
 
 
 class Cell(NamedTuple):
     ours: float | None
+    """By the formulas as they are defined."""
     printed: float | None
-    tolerance: float
+    as_they_did: float | None
+    """With the oddity of its table, if that has one."""
 
     @property
     def agrees(self) -> bool:
-        if self.ours is None or self.printed is None:
-            return self.ours is self.printed
-        return abs(self.ours - self.printed) <= self.tolerance + 1e-12
+        return _is_near(self.ours, self.printed, _LAST_DIGIT)
 
-    def __str__(self) -> str:
-        return f"{shown(self.ours)} ({shown(self.printed)}){'' if self.agrees else '*'}"
+    def agrees_within(self, bound: float) -> bool:
+        return _is_near(self.ours, self.printed, bound)
+
+    def agrees_allowing(self, bound: float) -> bool:
+        """Within the bound, with or without the oddity."""
+        return self.agrees_within(bound) or _is_near(self.as_they_did, self.printed, bound)
+
+    def text(self, bound: float) -> str:
+        mark = "" if self.agrees else "~" if self.agrees_allowing(bound) else "*"
+        return f"{shown(self.ours)} ({shown(self.printed)}){mark}"
+
+
+def _is_near(ours: float | None, printed: float | None, bound: float) -> bool:
+    if ours is None or printed is None:
+        return ours is printed
+    return abs(ours - printed) <= bound + 1e-12
 
 
 class Grid(NamedTuple):
@@ -57,11 +75,17 @@ class Grid(NamedTuple):
     title: str
     labels: tuple[str, str]
     columns: Sequence[str]
-    rows: list[tuple[str, str, list[Cell]]]
+    rows: list[Row]
+    bound: float = _LAST_DIGIT
+    """A looser bound than the printed digit, if one is allowed for."""
+    oddity: str = ""
 
     def table(self, searched: Sequence[Any] = ()) -> Table:
         names = [METHODS[name].title if name in METHODS else name for name in self.columns]
-        rows = [[first, second, *map(str, cells)] for first, second, cells in self.rows]
+        rows = [
+            [first, second, *(cell.text(self.bound) for cell in cells)]
+            for first, second, cells in self.rows
+        ]
         for row, value in zip(rows, searched, strict=False):
             row.append(value)
         return Table(self.title, [*self.labels, *names, *[_SEARCH] * bool(searched)], rows)
@@ -78,25 +102,17 @@ def build(
 ) -> dict[str, Table]:
     """All tables, by the name of their files."""
 
-    def grid(
-        key: str, title: str, label: str, values: Sequence[Any], measure: Callable, tolerance: float
-    ) -> Grid:
-        rows = [
-            (
-                CATALOG[name].title,
-                f"{value:g}",
-                _cells(runs, PRINTED["methods"], lambda a, v=value: measure(a, v), row, tolerance),
-            )
-            for name, runs in paper.items()
-            for value, row in zip(values, PRINTED[key][name], strict=True)
-        ]
-        return Grid(title, ("data", label), PRINTED["methods"], rows)
-
+    table2 = _rows("table2", paper, FACTORS, Assessment.coverage_at)
+    table3 = _rows("table3", paper, COVERAGES, Assessment.factors_for)
+    table4 = _rows("table4", paper, WEIGHTS, Assessment.q, q_without_last_factor)
+    methods = PRINTED["methods"]
     grids = {
         "table1": _table1(data),
-        "table2": grid("table2", "Table 2: coverage", "k", FACTORS, Assessment.coverage_at, 0.0005),
-        "table3": grid("table3", "Table 3: factors", "c", COVERAGES, Assessment.factors_for, 0),
-        "table4": grid("table4", "Table 4: quality", "w", WEIGHTS, Assessment.q, 0.002),
+        "table2": Grid("Table 2: coverage", ("data", "k"), methods, table2),
+        "table3": Grid("Table 3: factors", ("data", "c"), methods, table3),
+        "table4": Grid(
+            "Table 4: quality", ("data", "w"), methods, table4, 0.002, "last factor left out"
+        ),
         **_talk(talk),
     }
     runs = searched.values()
@@ -109,50 +125,75 @@ def build(
     }
     return {name: grid.table(extra.get(name, ())) for name, grid in grids.items()} | {
         "exactness": _exactness(paper),
-        "differences": _differences(grids["table4"], paper),
+        "differences": _differences(grids["table4"]),
         "agreement": _agreement(grids),
     }
 
 
-def _cells(
-    runs: Runs, methods: list[str], measure: Callable, printed: list[Any], tolerance: float
-) -> list[Cell]:
-    return [Cell(measure(runs[m]), v, tolerance) for m, v in zip(methods, printed, strict=True)]
+def _rows(
+    key: str,
+    paper: Mapping[str, Runs],
+    values: Sequence[float],
+    measure: Measure,
+    odd_measure: Measure | None = None,
+) -> list[Row]:
+    """A row for each data set and value, with a cell for each method."""
+    odd_measure = odd_measure or measure
+    rows = []
+    for name, runs in paper.items():
+        for value, numbers in zip(values, PRINTED[key][name], strict=True):
+            cells = [
+                Cell(measure(runs[method], value), printed, odd_measure(runs[method], value))
+                for method, printed in zip(PRINTED["methods"], numbers, strict=True)
+            ]
+            rows.append((CATALOG[name].title, f"{value:g}", cells))
+    return rows
 
 
 def _table1(data: Mapping[str, BitMatrix]) -> Grid:
     rows = []
     for name, X in data.items():
-        ours = describe(X.T if name == "firewall1" else X)[3:]
-        cells = [Cell(*pair, 0.001) for pair in zip(ours, PRINTED["table1"][name], strict=True)]
+        ours = describe(X)[3:]
+        as_they_did = describe(X.T)[3:] if name == "firewall1" else ours
+        cells = list(map(Cell, ours, PRINTED["table1"][name], as_they_did))
         rows.append((CATALOG[name].title, f"{X.shape[0]} x {X.shape[1]}", cells))
     columns = "density", "average association", "median support"
-    return Grid("Table 1: data sets", ("data", "size"), columns, rows)
+    return Grid(
+        "Table 1: data sets", ("data", "size"), columns, rows, 0.001, "Firewall 1 transposed"
+    )
 
 
 def _talk(runs: Runs) -> dict[str, Grid]:
-    methods = PRINTED["slides_methods"]
-    counted = {**runs, "asso": ignoring_covered_zeros(runs["asso"])}
-    first: list[tuple[str, Runs, Callable]]
-    first = [(f"c={c:g}", counted, partial(Assessment.factors_for, coverage=c)) for c in COVERAGES]
-    first += [(f"k={k}", runs, partial(Assessment.coverage_at, factors=k)) for k in _TALK_FACTORS]
-    second = []
+    """The talk counts Asso's factors by the ones that they cover."""
+    methods, asso = PRINTED["slides_methods"], runs["asso"]
+    counted = ignoring_covered_zeros(asso)
+    # A line is its label, its measure, and Asso's curve as the talk took it.
+    first: list[tuple[str, Measure, Assessment]] = [
+        *((f"c={c:g}", partial(Assessment.factors_for, coverage=c), counted) for c in COVERAGES),
+        *((f"k={k}", partial(Assessment.coverage_at, factors=k), asso) for k in _TALK_FACTORS),
+    ]
+    second: list[tuple[str, Measure, Assessment]] = []
     for given in _TALK_MEASURES:
-        size = None if "factors" in given else counted["asso"].factors_for(given["coverage"])
+        size = None if "factors" in given else counted.factors_for(given["coverage"])
         label = f"q({', '.join(f'{value:g}' for value in given.values())})"
-        source = {**runs, "asso": cut_at(runs["asso"], size)}
-        second.append((label, source, partial(slides_measure, **given)))
+        second.append((label, partial(slides_measure, **given), cut_at(asso, size)))
 
-    def grid(key: str, title: str, lines: Sequence[tuple], tolerance: float) -> Grid:
-        rows = [
-            ("Mushroom", label, _cells(source, methods, measure, printed, tolerance))
-            for (label, source, measure), printed in zip(lines, PRINTED[key], strict=True)
-        ]
-        return Grid(title, ("data", "measure"), methods, rows)
+    def grid(key: str, title: str, lines: Sequence[tuple]) -> Grid:
+        rows = []
+        for (label, measure, their_asso), numbers in zip(lines, PRINTED[key], strict=True):
+            theirs = {**runs, "asso": their_asso}
+            cells = [
+                Cell(measure(runs[method]), printed, measure(theirs[method]))
+                for method, printed in zip(methods, numbers, strict=True)
+            ]
+            rows.append(("Mushroom", label, cells))
+        return Grid(
+            title, ("data", "measure"), methods, rows, oddity="Asso's covered zeros ignored"
+        )
 
     return {
-        "slides1": grid("slides1", "Talk: factors and coverage", first, 0.0005),
-        "slides2": grid("slides2", "Talk: quality", second, 0.0006),
+        "slides1": grid("slides1", "Talk: factors and coverage", first),
+        "slides2": grid("slides2", "Talk: quality", second),
     }
 
 
@@ -170,18 +211,16 @@ def _exactness(paper: Mapping[str, Runs]) -> Table:
     return Table("Which methods can be exact", header, rows)
 
 
-def _differences(table4: Grid, paper: Mapping[str, Runs]) -> Table:
-    """Each cell of Table 4 that differs, 8M aside, and whether the other reading explains it."""
+def _differences(table4: Grid) -> Table:
+    """Each cell of Table 4 past its looser bound, 8M aside, and whether the oddity explains it."""
     rows = []
-    places = ((runs, w) for runs in paper.values() for w in WEIGHTS)
-    for (title, label, cells), (runs, w) in zip(table4.rows, places, strict=True):
+    for title, label, cells in table4.rows:
         for method, cell in zip(table4.columns, cells, strict=True):
-            if method != "8m" and not cell.agrees:
-                other = cell._replace(ours=q_without_last_factor(runs[method], w))
-                cause = "last factor left out" if other.agrees else "unexplained"
-                rows.append([title, label, METHODS[method].title, *cell[:2], other.ours, cause])
+            if method != "8m" and not cell.agrees_within(table4.bound):
+                cause = table4.oddity if cell.agrees_allowing(table4.bound) else "unexplained"
+                rows.append([title, label, METHODS[method].title, *cell, cause])
     header = ["data", "w", "method", "ours", "printed", "without the last factor", "cause"]
-    return Table("Table 4: the cells that differ, 8M aside", header, rows)
+    return Table(f"Table 4: the cells that differ by over {table4.bound}, 8M aside", header, rows)
 
 
 def _agreement(grids: Mapping[str, Grid]) -> Table:
@@ -192,6 +231,17 @@ def _agreement(grids: Mapping[str, Grid]) -> Table:
             groups = {"all but 8M": [c for c in grid.columns if c != "8m"], "8M": ["8m"]}
         for group, columns in groups.items():
             cells = grid.cells(columns)
-            agreeing = sum(cell.agrees for cell in cells)
-            rows.append([grid.title, group, agreeing, len(cells), f"{cells[0].tolerance:g}"])
-    return Table("Cells that agree", ["table", "columns", "agree", "of", "within"], rows)
+            strict = sum(cell.agrees for cell in cells)
+            rows.append([grid.title, group, strict, len(cells), _allowances(grid, cells, strict)])
+    header = ["table", "columns", "agree", "of", "with allowances"]
+    return Table("Cells that agree at the printed digit, by the formulas as defined", header, rows)
+
+
+def _allowances(grid: Grid, cells: Sequence[Cell], strict: int) -> str:
+    """The counts under the looser bound, and then under the oddity too, where they gain a cell."""
+    near = sum(cell.agrees_within(grid.bound) for cell in cells)
+    odd = sum(cell.agrees_allowing(grid.bound) for cell in cells)
+    counts = [f"{near} within {grid.bound:g}"] if near > strict else []
+    if odd > near:
+        counts.append(f"{odd} with {grid.oddity}")
+    return "; ".join(counts)

@@ -11,13 +11,19 @@ def result(shared, tmp_path_factory):
 
 
 def test_the_cells_that_agree(result):
-    counts = {(row[0], row[1]): tuple(row[2:4]) for row in result.tables["agreement"].rows}
-    assert counts["Table 1: data sets", "all"] == (27, 27)
-    assert counts["Table 2: coverage", "all but 8M"] == (252, 252)
-    assert counts["Table 3: factors", "all but 8M"] == (252, 252)
-    assert counts["Table 4: quality", "all but 8M"] == (161, 189)
-    assert counts["Talk: factors and coverage", "all"] == (48, 48)
-    assert counts["Talk: quality", "all"] == (60, 60)
+    counts = {(row[0], row[1]): row[2:] for row in result.tables["agreement"].rows}
+    assert counts["Table 1: data sets", "all"][:2] == [20, 27]
+    assert counts["Table 2: coverage", "all but 8M"] == [252, 252, ""]
+    assert counts["Table 3: factors", "all but 8M"] == [252, 252, ""]
+    allowances = "161 within 0.002; 183 with last factor left out"
+    assert counts["Table 4: quality", "all but 8M"] == [115, 189, allowances]
+    oddity = "with Asso's covered zeros ignored"
+    assert counts["Talk: factors and coverage", "all"] == [45, 48, f"48 {oddity}"]
+    assert counts["Talk: quality", "all"] == [57, 60, f"60 {oddity}"]
+
+
+def test_a_cell_shows_the_value_as_defined(result):
+    assert result.tables["slides2"].rows[0][2:4] == ["0.727 (0.622)~", "0.740 (0.740)"]
 
 
 def test_every_other_cell_of_table_4_is_listed(result):
