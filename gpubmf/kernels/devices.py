@@ -1,6 +1,7 @@
 """Where arrays live: namespaces, moves between host and GPU, and free memory."""
 
 import functools
+import re
 import sys
 from collections.abc import Callable
 from typing import Any, TypeAlias, TypeVar, cast
@@ -82,6 +83,9 @@ def adopt(array: Array) -> Array:
         array = array.detach()
     elif not array_api_compat.is_jax_array(array):
         return array
+    if re.search("bfloat16|float8", str(array.dtype)):  # NumPy has no such types.
+        xp = array_api_compat.array_namespace(array)
+        array = xp.astype(array, xp.float32)
     library = _cupy() if array.__dlpack_device__()[0] == _DLPACK_CUDA else np
     return library.from_dlpack(array)
 

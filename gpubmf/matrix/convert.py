@@ -7,7 +7,7 @@ from os import PathLike
 from typing import NoReturn, Protocol, TypeAlias
 
 import numpy as np
-from array_api_compat import is_array_api_obj
+from array_api_compat import is_array_api_obj, is_torch_array
 
 from gpubmf import checks
 from gpubmf.errors import InputError
@@ -114,6 +114,8 @@ def _pack(data: Array, threshold: Threshold, unlisted: str) -> BitMatrix:
 
 def _as_cells(data: Array) -> Array:
     is_sparse = _is(data, "scipy.sparse", *_SPARSE) or _is(data, "cupyx.scipy.sparse", *_SPARSE)
+    if is_torch_array(data) and str(data.layout).startswith("torch.sparse"):
+        return _from_sparse_tensor(data)
     return data if is_sparse or isinstance(data, np.ndarray) else _as_array(data)
 
 
@@ -127,6 +129,17 @@ def _pack_cells(
         return from_sparse(cells.get(), cutoff, unlisted).beside(cells.data)
     require_zeros_unlisted(unlisted)
     return from_dense(cells, cutoff, locate)
+
+
+def _from_sparse_tensor(tensor: Array) -> Array:
+    """As a SciPy matrix, on the host."""
+    from scipy import sparse
+
+    stored = tensor.detach().to_sparse_coo().coalesce().cpu()
+    if stored.ndim != 2 or stored.dense_dim():
+        raise InputError(f"a sparse tensor must have two axes, both sparse, not {stored.shape}")
+    positions = tuple(adopt(stored.indices()))
+    return sparse.coo_array((adopt(stored.values()), positions), shape=tuple(stored.shape))
 
 
 def _as_array(data: Array) -> Array:

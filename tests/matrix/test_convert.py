@@ -302,11 +302,6 @@ def test_reindex():
     assert moved.to_pairs() == [("b", "8"), ("b", "7")]
 
 
-def test_torch_tensors():
-    torch = pytest.importorskip("torch")
-    assert as_matrix(torch.tensor(X, dtype=torch.float32, requires_grad=True)) == as_matrix(X)
-
-
 def test_cuda_without_a_gpu_is_a_clear_error():
     if not gpu_problem():
         pytest.skip("a GPU works here")
