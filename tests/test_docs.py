@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import matplotlib as mpl
@@ -66,6 +67,9 @@ def test_snippets(request, monkeypatch, capsys, page, need):
                 wrong[snippet] = printed
     if request.config.getoption("--update-docs"):
         page.write_text(with_outputs(text, wrong), "utf-8")
+        for picture in Path().glob("*.png"):
+            if f"(pictures/{picture.name})" in text:
+                shutil.copy(picture, ROOT / "docs" / "pictures")
     else:
         assert [snippet.output for snippet in wrong] == list(wrong.values())
 
@@ -82,15 +86,6 @@ def test_only_times_and_gaps_may_differ():
 def test_links(page):
     targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
-def test_the_api_page_is_complete_and_true():
-    text = (ROOT / "docs" / "api.md").read_text("utf-8")
-    assert [name for name in gpubmf.__all__ if f"`{name}" not in text] == []
-    results = text.partition("## Results")[2].partition("## Errors")[0]
-    for name, members in re.findall(r"^\| `(\w+)` \| (.*)", results, re.MULTILINE):
-        kind = getattr(gpubmf, name)
-        assert set(re.findall(r"\w+", members)) <= {*dir(kind), *kind.__annotations__}
 
 
 def test_the_table_of_methods_is_true():

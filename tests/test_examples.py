@@ -29,9 +29,10 @@ def test_role_mining(run):
 
 
 def test_new_algorithm(run):
-    assert not run("new_algorithm")["result"]["noisy", "largest_row"].assessment.errors[-1]
-    assert r"largest\_row" in Path("tables.tex").read_text()
-    assert Path("coverage.png").read_bytes().startswith(b"\x89PNG")
+    result = run("new_algorithm")["result"]
+    assert sum(entry.finished for entry in result) == 15 * (3 + 3)
+    assert r"random\_rows" in Path("tables.tex").read_text("utf-8")
+    assert Path("ranks.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_features(run):
