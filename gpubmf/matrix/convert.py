@@ -138,8 +138,10 @@ def _from_sparse_tensor(tensor: Array) -> Array:
     stored = tensor.detach().to_sparse_coo().coalesce().cpu()
     if stored.ndim != 2 or stored.dense_dim():
         raise InputError(f"a sparse tensor must have two axes, both sparse, not {stored.shape}")
-    positions = tuple(adopt(stored.indices()))
-    return sparse.coo_array((adopt(stored.values()), positions), shape=tuple(stored.shape))
+    values, positions = adopt(stored.values()), tuple(adopt(stored.indices()))
+    if values.dtype == np.float16:  # SciPy lacks it.
+        values = values.astype(np.float32)
+    return sparse.coo_array((values, positions), shape=tuple(stored.shape))
 
 
 def _as_array(data: Array) -> Array:
