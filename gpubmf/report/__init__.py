@@ -93,12 +93,15 @@ def comparison(result: Comparison, path: str | PathLike[str]) -> None:
     >>> gpubmf.report.comparison(c, "methods.html")
     """
     levels = by_level(result.runs, result.plan.data)
-    sections = [_Section("Summary", [result.summary()], _trends(result, levels))]
+    sections = []
+    if len(levels) > 1:
+        sections.append(_Section("Overview", [result.table()], _trends(result, levels)))
     with contextlib.suppress(InputError):  # There may be too few methods or data sets to rank.
         ranks = result.ranks()
         caption = "A bar joins the methods that the tests do not tell apart"
         diagram = _picture(caption, lambda ax: ranks.plot(ax=ax), 8, 0.4)
         sections.append(_Section("Ranks", [ranks.table(), ranks.pairs()], [diagram]))
+    sections.append(_Section("Summary", [result.summary()]))
     for name, found in levels.items():
         sections.append(_Section(f"Curves: {name}", (), _curves(pictures.scores_of(found))))
     sections.append(_Section("Tables", result.tables()))
