@@ -10,7 +10,7 @@ import numpy as np
 
 from gpubmf.kernels import primitives
 from gpubmf.kernels.devices import Array, Extents, Intents, Line, namespace, to_host
-from gpubmf.kernels.words import UNWEIGHTED, Weights, blank, full, n_words
+from gpubmf.kernels.words import UNWEIGHTED, Weights, full
 from gpubmf.matrix.bitmatrix import BitMatrix
 
 
@@ -59,15 +59,6 @@ class Context:
     @cached_property
     def all_columns(self) -> Array:
         return full(self.m, self.columns)
-
-    @cached_property
-    def no_columns(self) -> Array:
-        return blank(n_words(self.m), self.columns)
-
-    @cached_property
-    def no_record(self) -> Array:
-        """The record of a `Peak` before the first step."""
-        return self.xp.zeros(2, dtype=self.xp.int64, device=self.columns.device)
 
     def intents(self, extents: Extents) -> Array:
         """The columns that all rows of each extent have."""

@@ -5,7 +5,7 @@ import numpy as np
 from gpubmf.engine.budget import Budget
 from gpubmf.kernels.devices import Array, beside, namespace, to_host
 from gpubmf.kernels.primitives import count, derive, pack, product, transpose, unpack
-from gpubmf.kernels.words import batch_size, blocks, copy, full, take
+from gpubmf.kernels.words import batch_size, blocks, copy, full, occupied, select, take
 from gpubmf.matrix.bitmatrix import BitMatrix
 
 
@@ -39,6 +39,7 @@ def _not_inherited(matrix: BitMatrix, budget: Budget | None) -> Array:
         spans = blocks(len(levels), n)
         larger = [pack(sizes > beside(levels[span], sizes)[:, None]) for span in spans]
         supersets &= take(namespace(rows).concat(larger), level_of)
+        subsets, supersets = select(occupied(supersets), subsets, supersets)
         own &= ~product(transpose(subsets, m), supersets)
         has_own = unpack(product(full(m, own)[None, :], own), n)
         waiting = waiting[to_host(has_own)[0, waiting]]

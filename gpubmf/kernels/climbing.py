@@ -1,11 +1,32 @@
-"""The primitive of hill climbs: one step from a concept to the best one with one more column."""
+"""Hill climbs, each step of which goes from a concept to the best one with one more column."""
 
+from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
-from gpubmf.kernels.devices import Array, Line, namespace, to_host
+from gpubmf.kernels.devices import Array, Cells, Extents, Intents, Line, Lines, namespace, to_host
 from gpubmf.kernels.dispatch import primitive
-from gpubmf.kernels.primitives import derive, gains, unpack
-from gpubmf.kernels.words import Weights, block_size, blocks, integers, take
+from gpubmf.kernels.primitives import clear, derive, gains, unpack
+from gpubmf.kernels.words import (
+    Weights,
+    blank,
+    block_size,
+    blocks,
+    full,
+    integers,
+    occupied,
+    steps_per_read,
+    take,
+)
+
+_UNBOUNDED = 2**62
+
+
+class Box(NamedTuple):
+    """A rectangle of the matrix."""
+
+    rows: Line
+    columns: Line
 
 
 class Peak(NamedTuple):
@@ -20,15 +41,34 @@ class Peak(NamedTuple):
 class Terrain(NamedTuple):
     """What stays the same during a climb."""
 
-    rows: Array
+    rows: Lines
     """The matrix by row, (n, [m])."""
-    columns: Array
+    columns: Lines
     """The matrix by column, (m, [n])."""
-    allowed: Array
+    allowed: Line
     """The columns that an intent may have, ([m],)."""
-    cells: Array
+    cells: Cells
     """The cells that count towards a gain, (m, [n])."""
     weights: Weights
+
+
+class Seeds(NamedTuple):
+    """Some of the ones of a terrain's matrix, by row and by column. A seed is a concept of these.
+
+    Every concept of the whole matrix that holds a seed holds its *core*, and lies in its *box*.
+    """
+
+    rows: Lines
+    columns: Lines
+
+
+class Summit(NamedTuple):
+    """Where a climb ends. Its core and its box differ only for a seed."""
+
+    core: Box
+    box: Box
+    gain: int
+    """The cells in the core."""
 
 
 @primitive
@@ -43,28 +83,120 @@ def best_closure(peak: Peak, terrain: Terrain, bounds: Array | None = None) -> P
     `bounds`, int64 (m,), holds an upper bound of each candidate's gain. It only saves work, and it
     is tightened in place, so it can be passed again as long as `cells` gains no ones.
     """
-    rows, columns, allowed, cells, weights = terrain
+
+    def close(extents: Extents) -> Intents:
+        return derive(extents, terrain.rows, terrain.columns) & terrain.allowed
+
+    def score(extents: Extents) -> Array:
+        return gains(extents, close(extents), terrain.cells, terrain.weights)
+
+    return _best_step(peak, terrain, bounds, terrain.columns, close, score)
+
+
+@primitive
+def best_seed(peak: Peak, terrain: Terrain, seeds: Seeds, bounds: Array | None = None) -> Peak:
+    """Like `best_closure`, among seeds. The gain of a seed is the `cells` in its core.
+
+    The terrain must allow all columns.
+    """
+    xp = namespace(seeds.rows)
+
+    def close(extents: Extents) -> Intents:
+        return derive(extents, *seeds)
+
+    def score(extents: Extents) -> Array:
+        core, _ = _cores_and_boxes(extents, close(extents), terrain)
+        return xp.where(occupied(extents), gains(*core, terrain.cells, terrain.weights), 0)
+
+    return _best_step(peak, terrain, bounds, seeds.columns, close, score)
+
+
+def _cores_and_boxes(
+    extents: Extents, intents: Intents, terrain: Terrain
+) -> tuple[tuple[Extents, Intents], tuple[Extents, Intents]]:
+    rows, columns = terrain.rows, terrain.columns
+    box_rows, box_columns = derive(intents, columns, rows), derive(extents, rows, columns)
+    core_rows, core_columns = derive(box_columns, columns, rows), derive(box_rows, rows, columns)
+    return (core_rows, core_columns), (box_rows, box_columns)
+
+
+def _best_step(
+    peak: Peak,
+    terrain: Terrain,
+    bounds: Array | None,
+    columns: Lines,
+    close: Callable[[Extents], Intents],
+    score: Callable[[Extents], Array],
+) -> Peak:
     xp, m = namespace(columns), columns.shape[0]
     floor, is_stuck = to_host(peak.record).tolist()
     if is_stuck:
         return peak
-
-    def close(some: Array) -> tuple[Array, Array]:
-        extents = take(columns, some) & peak.extent
-        return extents, derive(extents, rows, columns) & allowed
-
-    is_open = unpack((allowed & ~peak.intent)[None, :], m)[0, :]
+    is_open = unpack((terrain.allowed & ~peak.intent)[None, :], m)[0, :]
     if bounds is not None:
         is_open &= bounds > floor
     candidates = xp.nonzero(is_open)[0]
-    batches = blocks(candidates.shape[0], columns.shape[1] + rows.shape[1], block_size(columns))
+    words_of_one = columns.shape[1] + terrain.rows.shape[1]
+    batches = blocks(candidates.shape[0], words_of_one, block_size(columns))
     scores = xp.zeros(m, dtype=xp.int64, device=columns.device)
-    if parts := [gains(*close(candidates[some]), cells, weights) for some in batches]:
+    if parts := [score(take(columns, candidates[some]) & peak.extent) for some in batches]:
         scores[is_open] = xp.concat(parts)
     if bounds is not None:
         bounds[...] = xp.where(is_open, scores, bounds)
     gain = int(xp.max(scores))
     if gain <= floor:
         return peak._replace(record=integers([floor, 1], columns))
-    extents, intents = close(xp.argmax(scores, keepdims=True))
-    return Peak(extents[0, :], intents[0, :], integers([gain, 0], columns))
+    extents = take(columns, xp.argmax(scores, keepdims=True)) & peak.extent
+    return Peak(extents[0, :], close(extents)[0, :], integers([gain, 0], columns))
+
+
+class Climber:
+    """Climbs one terrain again and again, while its cells are covered. Get one from `climber`."""
+
+    def __init__(self, terrain: Terrain, seeds: Seeds | None) -> None:
+        self._terrain, self._seeds = terrain, seeds
+        xp, (m, _) = namespace(terrain.columns), terrain.columns.shape
+        # Outside a box, the first step always has the same candidates, whose gains only fall.
+        self._bounds = xp.full(m, _UNBOUNDED, dtype=xp.int64, device=terrain.columns.device)
+
+    @cached_property
+    def _start(self) -> Peak:
+        rows = self._terrain.rows
+        return Peak(full(rows.shape[0], rows), blank(rows.shape[1], rows), integers([0, 0], rows))
+
+    def climb(self, box: Box | None = None, *, one_step: bool = False) -> Summit | None:
+        """From the empty intent, take the best step while the gain rises. None if none gains.
+
+        The climb stays inside `box`, which a climb among seeds cannot have.
+        """
+        terrain, seeds, peak, bounds = self._terrain, self._seeds, self._start, self._bounds
+        if box:
+            terrain, bounds = terrain._replace(allowed=box.columns), None
+            peak = peak._replace(extent=box.rows)
+        while True:
+            for _ in range(1 if one_step else steps_per_read(terrain.cells)):
+                if seeds:
+                    peak = best_seed(peak, terrain, seeds, bounds)
+                else:
+                    peak = best_closure(peak, terrain, bounds)
+                bounds = None
+            gain, is_stuck = to_host(peak.record).tolist()
+            if is_stuck or one_step:
+                return self._summit(peak, gain) if gain else None
+
+    def _summit(self, peak: Peak, gain: int) -> Summit:
+        core = box = Box(peak.extent, peak.intent)
+        if self._seeds:
+            both = _cores_and_boxes(peak.extent[None, :], peak.intent[None, :], self._terrain)
+            core, box = (Box(rows[0, :], columns[0, :]) for rows, columns in both)
+        return Summit(core, box, gain)
+
+    def cover(self, rectangle: Box) -> None:
+        """Remove a rectangle from the terrain's cells. Nothing else may change them."""
+        clear(self._terrain.cells, *rectangle)
+
+
+@primitive
+def climber(terrain: Terrain, seeds: Seeds | None = None) -> Climber:
+    """A climber of the concepts of a terrain, or of its `seeds`."""
+    return Climber(terrain, seeds)

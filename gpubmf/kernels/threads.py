@@ -26,13 +26,18 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
+def is_small(nanoseconds: float) -> bool:
+    """Whether work of about this cost is too short to share among threads."""
+    return nanoseconds < 2 * _WORTH_A_THREAD_NS
+
+
 def spread(work: Callable[[int, int], object], total: int, nanoseconds: float) -> None:
     """Call ``work(start, stop)`` on slices that cover ``range(total)``.
 
     `nanoseconds` is a rough cost of the whole. Small jobs are one call. In large ones the calling
     thread takes slices too, so it sees Ctrl-C between two of them and never waits for a busy pool.
     """
-    if nanoseconds < 2 * _WORTH_A_THREAD_NS or total < 2:
+    if is_small(nanoseconds) or total < 2:
         work(0, total)
         return
     threads = min(settings.current().threads or host.cores(), int(nanoseconds / _WORTH_A_THREAD_NS))

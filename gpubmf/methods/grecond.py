@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from gpubmf.engine.climb import climb, no_bounds
+from gpubmf.engine.climb import climber_of
 from gpubmf.engine.context import Context
 from gpubmf.engine.method import Cost, Method, Step
-from gpubmf.kernels.primitives import clear
 from gpubmf.kernels.words import copy
 
 
@@ -26,11 +25,10 @@ def grecond(context: Context) -> Iterator[Step]:
     >>> gpubmf.assess(X, gpubmf.factorize(X, "grecond")).errors.tolist()
     [14, 6, 2, 1, 0]
     """
-    uncovered = copy(context.columns)
-    bounds = no_bounds(context)
-    while step := climb(context, uncovered, bounds):
-        yield step
-        clear(uncovered, step.extent, step.intent)
+    climber = climber_of(context, uncovered=copy(context.columns))
+    while summit := climber.climb():
+        yield Step(*summit.core, summit.gain)
+        climber.cover(summit.core)
 
 
 METHOD = Method(

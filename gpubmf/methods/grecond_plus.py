@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from gpubmf import checks
-from gpubmf.engine.climb import climb, no_bounds
+from gpubmf.engine.climb import climber_of
 from gpubmf.engine.context import Context
-from gpubmf.engine.method import Cost, Goal, Method, Solution, Step
+from gpubmf.engine.method import Cost, Goal, Method, Solution
 from gpubmf.factors.cover import covered_twice, known_zeros
+from gpubmf.kernels.climbing import Box
 from gpubmf.kernels.devices import Array, Cells, Line, to_host
-from gpubmf.kernels.primitives import clear, overlaps, pack, product, transpose, vote
+from gpubmf.kernels.primitives import overlaps, pack, product, transpose, vote
 from gpubmf.kernels.words import copy, integers, line_of, members, occupied, put, take
 
 
@@ -44,12 +45,13 @@ def grecond_plus(
     worth = checks.weight_ratio("w", 1 / checks.positive("w", w))
     checks.flag("prune", prune)
     uncovered, zeros = copy(context.columns), known_zeros(context.matrix)
-    bounds, held = no_bounds(context), _Factors(context)
+    climber, held = climber_of(context, uncovered), _Factors(context)
     while not goal.met(held.extents.shape[0], held.error):
-        if not (nucleus := climb(context, uncovered, bounds)):
+        if not (summit := climber.climb()):
             return
+        nucleus = summit.core
         extent, intent = _widen(context, nucleus, uncovered, zeros, worth)
-        clear(uncovered, extent, intent)
+        climber.cover(Box(extent, intent))
         held.add(extent, intent, nucleus)
         if prune:
             held.drop_needless()
@@ -58,10 +60,10 @@ def grecond_plus(
 
 
 def _widen(
-    context: Context, nucleus: Step, uncovered: Cells, zeros: Array, worth: tuple[int, int]
+    context: Context, nucleus: Box, uncovered: Cells, zeros: Array, worth: tuple[int, int]
 ) -> tuple[Array, Array]:
     """Add every row that gains, then the column that gains most, until no column does."""
-    extent, intent, queue = nucleus.extent[None, :], nucleus.intent[None, :], None
+    extent, intent, queue = nucleus.rows[None, :], nucleus.columns[None, :], None
     any_gain = integers([1], intent)
     while True:
         wider = extent | vote(intent, uncovered, zeros, any_gain, worth)[0]
@@ -95,12 +97,12 @@ class _Factors:
     def error(self) -> int:
         return int(self.wrong.sum())
 
-    def add(self, extent: Line, intent: Line, nucleus: Step) -> None:
+    def add(self, extent: Line, intent: Line, nucleus: Box) -> None:
         concat = self.context.xp.concat
         self.extents = concat((self.extents, extent[None, :]))
         self.intents = concat((self.intents, intent[None, :]))
-        self.core_extents = concat((self.core_extents, nucleus.extent[None, :]))
-        self.core_intents = concat((self.core_intents, nucleus.intent[None, :]))
+        self.core_extents = concat((self.core_extents, nucleus.rows[None, :]))
+        self.core_intents = concat((self.core_intents, nucleus.columns[None, :]))
         self._recount(intent)
         # Only the factors that share a column with the new one can have lost a cell.
         self.touched = np.flatnonzero(to_host(occupied(self.intents & intent)))

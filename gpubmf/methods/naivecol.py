@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-from gpubmf.engine.climb import no_bounds
+from gpubmf.engine.climb import climber_of
 from gpubmf.engine.context import Context
 from gpubmf.engine.method import Cost, Method, Step
-from gpubmf.kernels.climbing import Peak, Terrain, best_closure
-from gpubmf.kernels.primitives import clear
 from gpubmf.kernels.words import copy
 
 
@@ -32,18 +30,10 @@ def naivecol(context: Context) -> Iterator[Step]:
     >>> gpubmf.assess(X, gpubmf.factorize(X, "naivecol")).errors.tolist()
     [16, 10, 5, 1, 0]
     """
-    uncovered = copy(context.columns)
-    bounds = no_bounds(context)
-    top = Peak(context.all_rows, context.no_columns, context.no_record)
-    terrain = Terrain(
-        context.rows, context.columns, context.all_columns, uncovered, context.weights
-    )
-    while True:
-        extent, intent, record = best_closure(top, terrain, bounds)
-        if not (gain := int(record[0])):
-            return
-        yield Step(extent, intent, gain)
-        clear(uncovered, extent, intent)
+    climber = climber_of(context, uncovered=copy(context.columns))
+    while summit := climber.climb(one_step=True):
+        yield Step(*summit.core, summit.gain)
+        climber.cover(summit.core)
 
 
 METHOD = Method(

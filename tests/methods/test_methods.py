@@ -91,12 +91,16 @@ def test_claims(method):
     assert claims.covers_zeros or not overcovers
 
 
-@pytest.mark.parametrize("method", METHODS)
+MERGING = [m for m in METHODS if gpubmf.METHODS[m].merge_rows or gpubmf.METHODS[m].merge_columns]
+
+
+@pytest.mark.parametrize("method", MERGING)
 def test_merging_changes_nothing(method, monkeypatch):
     rng = np.random.default_rng(0)
     for base in random_matrices(8, largest=12, seed=2):
         rows = (rng.random(1500) ** 3 * len(base)).astype(int)
         X = base[rows][:, rng.integers(base.shape[1], size=40)]
+        assert merging.merge(gpubmf.as_matrix(X), rows=True, columns=True).context.n < len(X)
         merged = gpubmf.factorize(X, method, **BRIEF.get(method, {}))
         with monkeypatch.context() as patch:
             patch.setattr(merging, "_WORTH_IT", 0)

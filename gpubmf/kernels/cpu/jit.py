@@ -50,6 +50,10 @@ inline: Callable[[Callable[..., Any]], Callable[..., Any]] = register_jitable(
     forceinline=True, **_FLAGS
 )
 """Marks a function that kernels call."""
+subroutine: Callable[[Callable[..., Any]], Callable[..., Any]] = register_jitable(
+    forceinline=False, **_FLAGS
+)
+"""Marks a long one that they call in several places. It is compiled once."""
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -82,7 +86,13 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
             args = tuple(_as_declared(arg) if isinstance(arg, tuple) else arg for arg in args)
         return compiled()(*args)
 
+    vars(call)["compiled"] = compiled
     return call
+
+
+def bind(function: Callable[..., Any], *tuples: tuple[Any, ...]) -> Callable[..., Any]:
+    """A kernel with its named tuples, which come first, made ready once for many short calls."""
+    return functools.partial(vars(function)["compiled"](), *map(_as_declared, tuples))
 
 
 def _numba_type(hint: type) -> types.Type:

@@ -6,49 +6,22 @@ import math
 import numpy as np
 from numpy import ascontiguousarray as dense
 
-from gpubmf.kernels.climbing import Peak, Terrain
+from gpubmf.kernels.climbing import Climber, Seeds, Terrain
 from gpubmf.kernels.cpu import closure, counting, layout, refitting, regression, voting
+from gpubmf.kernels.cpu.climber import CpuClimber
 from gpubmf.kernels.cpu.lanes import LANE
+from gpubmf.kernels.cpu.room import NO_LINES, everyone, lanes_of, or_ones, spare_lines, spare_lists
 from gpubmf.kernels.refit import Target
 from gpubmf.kernels.threads import spread
-from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, full, n_words
+from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, n_words
 
-_NO_LINES = np.empty((0, 0), np.uint64)
-_NO_BOUNDS = np.empty(0, np.int64)
 _COVER_WORDS = 512
 _ROUNDS_OF_REGRESSION = 3
 """A typical line takes two patterns, and then finds no third."""
 
 
-def _lanes(words: int) -> int:
-    return -(-words // LANE)
-
-
-def _scratch(*shape: int) -> np.ndarray:
-    """Uninitialised lines, lengthened to whole lanes."""
-    return np.empty((*shape[:-1], -(-shape[-1] // LANE) * LANE), np.uint64)
-
-
 def _counter() -> np.ndarray:
-    return _scratch(voting.STRETCH // LANE, LANE * voting.PLANES)
-
-
-def _lists(how_many: int, *lengths: int) -> np.ndarray:
-    return np.empty((how_many, max(lengths) + 1), np.int64)
-
-
-@functools.lru_cache(maxsize=16)
-def _ones(size: int) -> np.ndarray:
-    return np.ones(size, np.int64)
-
-
-@functools.lru_cache(maxsize=16)
-def _everyone(size: int) -> np.ndarray:
-    return full(size, _NO_LINES)
-
-
-def _weights(given: np.ndarray | None, size: int) -> np.ndarray:
-    return _ones(size) if given is None else given
+    return spare_lines(voting.STRETCH // LANE, LANE * voting.PLANES)
 
 
 def _mean_size(lines: np.ndarray) -> float:
@@ -89,7 +62,7 @@ def transpose(lines: np.ndarray, width: int) -> np.ndarray:
     crossed = np.zeros((b, width, n_words(n)), np.uint64)
 
     def work(start: int, stop: int) -> None:
-        layout.transpose(lines, crossed, _scratch(layout.BAND), start, stop)
+        layout.transpose(lines, crossed, spare_lines(layout.BAND), start, stop)
 
     spread(work, b * -(-n // layout.BAND) * words, 2 * WORD * b * n_words(n) * words)
     return crossed.reshape(*stack, width, n_words(n))
@@ -98,13 +71,13 @@ def transpose(lines: np.ndarray, width: int) -> np.ndarray:
 def overlaps(x: np.ndarray, y: np.ndarray, word_weights: np.ndarray | None = None) -> np.ndarray:
     (p, words), q = x.shape, len(y)
     sizes = np.zeros((p, q), np.int64)
-    given = dense(x), dense(y), _weights(word_weights, words), sizes
+    given = dense(x), dense(y), or_ones(word_weights, words), sizes
 
     def work(start: int, stop: int) -> None:
         counting.overlaps(*given, np.empty(counting.TILE_WORDS // LANE, np.int64), start, stop)
 
     tiles = -(-p // counting.TILE_LINES) * -(-q // counting.TILE_LINES)
-    spread(work, tiles, (p + 2) * q * (1 + _lanes(words) / 2))
+    spread(work, tiles, (p + 2) * q * (1 + lanes_of(words) / 2))
     return sizes
 
 
@@ -114,25 +87,25 @@ def product(selectors: np.ndarray, lines: np.ndarray) -> np.ndarray:
     unions = np.empty((len(selectors), words), np.uint64)
     # Stopping at the union of all lines pays only where finding it is cheap beside the product.
     pays = q > WORD < len(selectors)
-    everything = np.bitwise_or.reduce(lines) if pays else _everyone(WORD * words)
+    everything = np.bitwise_or.reduce(lines) if pays else everyone(WORD * words)
 
     def work(start: int, stop: int) -> None:
         members = np.empty(counting.GROUP + WORD, np.int64)
         counting.product(selectors, lines, everything, unions, members, start, stop)
 
-    spread(work, len(selectors), unions.size + _typical(selectors, q, _lanes(words)))
+    spread(work, len(selectors), unions.size + _typical(selectors, q, lanes_of(words)))
     return unions
 
 
 def derive(sets: np.ndarray, lines: np.ndarray, crosslines: np.ndarray) -> np.ndarray:
     (q, words), n = lines.shape, len(crosslines)
     results = np.empty((len(sets), words), np.uint64)
-    given = dense(sets), dense(lines), dense(crosslines), _everyone(n), results
+    given = dense(sets), dense(lines), dense(crosslines), everyone(n), results
 
     def work(start: int, stop: int) -> None:
-        closure.derive(*given, _scratch(words), _lists(2, n + 32, n_words(q)), start, stop)
+        closure.derive(*given, spare_lines(words), spare_lists(2, n + 32, n_words(q)), start, stop)
 
-    spread(work, len(sets), len(sets) * 16 * (_lanes(words) + _lanes(n_words(q))))
+    spread(work, len(sets), len(sets) * 16 * (lanes_of(words) + lanes_of(n_words(q))))
     return results
 
 
@@ -142,17 +115,17 @@ def gains(
     m, words = cells.shape
     totals = np.empty(len(extents), np.int64)
     given = dense(extents), dense(intents), dense(cells)
-    scale = _weights(weights.lines, m), _weights(weights.words, words)
+    scale = or_ones(weights.lines, m), or_ones(weights.words, words)
 
     def work(start: int, stop: int) -> None:
-        counting.gains(*given, *scale, totals, _lists(2, m, words), start, stop)
+        counting.gains(*given, *scale, totals, spare_lists(2, m, words), start, stop)
 
-    spread(work, len(extents), extents.size / 4 + _typical(intents, m, 2 + _lanes(words) / 2))
+    spread(work, len(extents), extents.size / 4 + _typical(intents, m, 2 + lanes_of(words) / 2))
     return totals
 
 
 def clear(cells: np.ndarray, extent: np.ndarray, intent: np.ndarray) -> None:
-    counting.clear(cells, dense(extent), dense(intent), _lists(2, *cells.shape))
+    counting.clear(cells, dense(extent), dense(intent), spare_lists(2, *cells.shape))
 
 
 def vote(
@@ -166,46 +139,19 @@ def vote(
     p, (m, words) = len(selectors), pro.shape
     winners = np.empty((p, words), np.uint64)
     totals = np.empty((-(-words // voting.STRETCH), p), np.int64)
-    given = dense(selectors), dense(pro), _NO_LINES if contra is None else dense(contra)
-    scale = *worth, _weights(weights.lines, m), _weights(weights.words, words)
+    given = dense(selectors), dense(pro), NO_LINES if contra is None else dense(contra)
+    scale = *worth, or_ones(weights.lines, m), or_ones(weights.words, words)
 
     def work(start: int, stop: int) -> None:
         counter, members = _counter(), np.empty(m, np.int64)
         voting.vote(*given, dense(quorum), *scale, winners, totals, counter, members, start, stop)
 
-    spread(work, totals.size, 2 * winners.size + _typical(selectors, m, 5 * _lanes(words)))
+    spread(work, totals.size, 2 * winners.size + _typical(selectors, m, 5 * lanes_of(words)))
     return winners, totals[0] if len(totals) == 1 else totals.sum(axis=0)
 
 
-def best_closure(peak: Peak, terrain: Terrain, bounds: np.ndarray | None = None) -> Peak:
-    extent, intent, record = peak
-    rows, columns, allowed, cells, weights = terrain
-    floor, is_stuck = record.tolist()
-    if is_stuck:
-        return peak
-    (m, down), across = columns.shape, rows.shape[1]
-    scale = _weights(weights.lines, m), _weights(weights.words, down)
-    known = _NO_BOUNDS if bounds is None else bounds
-    longest = max(down, across) + LANE
-    left = np.empty(m + 1, np.int64)
-    left.fill(-1)
-    best: list[tuple[int, int, np.ndarray]] = []
-
-    def work(start: int, stop: int) -> None:
-        found = np.empty((2, longest), np.uint64)
-        lists = np.empty((4, m + longest + closure.FEW_ROWS), np.int64)
-        gain, column = closure.best_closure(
-            extent, intent, allowed, rows, columns, cells, *scale, known, floor, left, found,
-            lists, start, stop,
-        )  # fmt: skip
-        if column >= 0:
-            best.append((gain, -column, found))
-
-    spread(work, m, m * (20 + down / 2 + across))
-    if not best:
-        return Peak(extent, intent, np.array((floor, 1)))
-    gain, _, found = max(best)
-    return Peak(found[0, :down], found[1, :across], np.array((gain, 0)))
+def climber(terrain: Terrain, seeds: Seeds | None = None) -> Climber:
+    return CpuClimber(terrain, seeds)
 
 
 def prefix_cover(
@@ -215,12 +161,12 @@ def prefix_cover(
     stretches = -(-words // _COVER_WORDS)
     fresh = np.zeros((b * stretches, k, 2), np.int64)
     given = dense(extents), transpose(intents, m), dense(ones)
-    hidden = _NO_LINES if unknown is None else dense(unknown)
+    hidden = NO_LINES if unknown is None else dense(unknown)
 
     def work(start: int, stop: int) -> None:
-        counting.prefix_cover(*given, hidden, fresh, _scratch(_COVER_WORDS), start, stop)
+        counting.prefix_cover(*given, hidden, fresh, spare_lines(_COVER_WORDS), start, stop)
 
-    visits = _typical(dense(intents).reshape(b * k, n_words(m)), m, 4 + _lanes(words))
+    visits = _typical(dense(intents).reshape(b * k, n_words(m)), m, 4 + lanes_of(words))
     spread(work, len(fresh), len(fresh) * m + visits)
     return fresh if stretches == 1 else fresh.reshape(b, stretches, k, 2).sum(axis=1)
 
@@ -234,12 +180,12 @@ def regress(
 ) -> np.ndarray:
     (n, words), k = ones.shape, len(patterns)
     choices = np.empty((n, n_words(k)), np.uint64)
-    given = dense(ones), dense(zeros), dense(patterns), _weights(word_weights, words), *worth
+    given = dense(ones), dense(zeros), dense(patterns), or_ones(word_weights, words), *worth
 
     def work(start: int, stop: int) -> None:
-        regression.regress(*given, choices, _scratch(2, words), start, stop)
+        regression.regress(*given, choices, spare_lines(2, words), start, stop)
 
-    spread(work, n, n * k * _ROUNDS_OF_REGRESSION * (4 + _lanes(words)))
+    spread(work, n, n * k * _ROUNDS_OF_REGRESSION * (4 + lanes_of(words)))
     return choices
 
 
@@ -254,16 +200,16 @@ def refit(
     target: Target,
 ) -> None:
     (b, k, down), across, m = extents.shape, intents.shape[2], len(target.ones)
-    starts = _NO_LINES[None] if starts is None else dense(starts)
+    starts = NO_LINES[None] if starts is None else dense(starts)
     moves = extents, intents, dense(slots), starts, passes, row_coins, column_coins
-    unknown = _NO_LINES if target.unknown is None else target.unknown
-    data = target.ones, unknown, target.supports, _everyone(target.n), *target.worth
+    unknown = NO_LINES if target.unknown is None else target.unknown
+    data = target.ones, unknown, target.supports, everyone(target.n), *target.worth
 
     def work(start: int, stop: int) -> None:
-        scratch = _scratch(m + 1, down), _counter(), _scratch(down), _scratch(across)
+        scratch = spare_lines(m + 1, down), _counter(), spare_lines(down), spare_lines(across)
         refitting.refit(
-            *moves, *data, target.least_rows, *scratch, _lists(5, m + 1, down), start, stop
+            *moves, *data, target.least_rows, *scratch, spare_lists(5, m + 1, down), start, stop
         )
 
     fits = passes * max(1, starts.shape[1])
-    spread(work, b, b * (3 + _lanes(down)) * (8 * k + fits * (m + 50)))
+    spread(work, b, b * (3 + lanes_of(down)) * (8 * k + fits * (m + 50)))

@@ -1,0 +1,189 @@
+"""Hill climbs on the host: small ones in one call, large ones a step at a time on all threads."""
+
+import numpy as np
+
+from gpubmf.kernels import primitives, watch
+from gpubmf.kernels.climbing import Box, Climber, Seeds, Summit, Terrain
+from gpubmf.kernels.cpu import climbing, counting
+from gpubmf.kernels.cpu.candidates import (
+    BOX,
+    CORE,
+    GAIN,
+    OWN,
+    REACHED,
+    TWINS,
+    Ground,
+    Scratch,
+    Stand,
+)
+from gpubmf.kernels.cpu.jit import bind
+from gpubmf.kernels.cpu.room import NO_LINES, everyone, or_ones, spare_lines, spare_lists
+from gpubmf.kernels.duplicates import weighted_layout
+from gpubmf.kernels.threads import is_small, spread
+from gpubmf.kernels.words import WORD, Weights, line_of, members
+
+_CANDIDATE_NS = 50
+_COLUMN_WORD_NS = 1.5
+_ROW_WORD_NS = 0.25
+_STEPS_PER_CALL = 64
+MANY_COLUMNS = 2048
+_MOST_ROWS_PER_COLUMN = 3
+"""With many columns and no more rows than this, a climb goes on in a copy of its own rows."""
+
+_NO_BOUNDS = np.empty(0, np.int64)
+_GO_ON = np.empty(0, np.uint64)
+
+
+class CpuClimber(Climber):
+    """`by_row` is the terrain's cells by row, for a terrain whose rows come by rising size."""
+
+    def __init__(
+        self, terrain: Terrain, seeds: Seeds | None, by_row: np.ndarray = NO_LINES
+    ) -> None:
+        super().__init__(terrain, seeds)
+        rows, columns, _, cells, weights = terrain
+        (n, self._across), (m, self._down) = rows.shape, columns.shape
+        self._step_ns = m * (
+            _CANDIDATE_NS + _COLUMN_WORD_NS * self._down + _ROW_WORD_NS * self._across
+        )
+        total_weight = m if weights.lines is None else int(weights.lines.sum())
+        self._ground = Ground(
+            rows,
+            columns,
+            *(seeds or (NO_LINES, NO_LINES)),
+            cells,
+            by_row,
+            live=np.bitwise_or.reduce(by_row) if len(by_row) else everyone(m),
+            line_weights=or_ones(weights.lines, m),
+            word_weights=or_ones(weights.words, self._down),
+            surplus=total_weight - m,
+        )
+        self._stand = Stand(
+            down=spare_lines(3, self._down),
+            across=spare_lines(4, self._across),
+            tallies=spare_lines(total_weight.bit_length(), self._down),
+            left=np.empty(m, np.int64),
+            record=np.zeros(4, np.int64),
+        )
+        scratch = self._scratch()
+        self._run = bind(climbing.climb, self._ground, self._stand, scratch)
+        self._idle = [self._run]
+        """The kernel with a scratch of its own, for each thread that has helped."""
+        self._lists = scratch.lists
+        self._everywhere = Box(everyone(n), terrain.allowed)
+        is_wide = m >= MANY_COLUMNS and n <= _MOST_ROWS_PER_COLUMN * m
+        self._projects = is_wide and not len(by_row)
+        if self._projects:
+            self._by_row = primitives.transpose(cells, n)
+            self._row_sizes = primitives.count(rows)
+
+    def _scratch(self) -> Scratch:
+        ground = self._ground
+        # Only a seed's core, or a count by row, makes a list of rows.
+        lists_rows = len(ground.seed_rows) or len(ground.cells_by_row)
+        longest = max(len(ground.columns), len(ground.rows) if lists_rows else self._down)
+        return Scratch(
+            down=spare_lines(3, self._down),
+            across=spare_lines(4, self._across),
+            lists=spare_lists(5, longest),
+            twins=np.empty(TWINS if len(ground.cells_by_row) else 0, np.int64),
+        )
+
+    def climb(self, box: Box | None = None, *, one_step: bool = False) -> Summit | None:
+        watch.pulse()
+        top, allowed = box or self._everywhere
+        bounds = _NO_BOUNDS if box else self._bounds
+        if one_step:
+            self._step(top, allowed, bounds)
+        elif not self._projects:
+            self._finish(top, allowed, bounds)
+        elif self._step(top, allowed, bounds):
+            self._finish_in_own_rows(allowed)
+        gain = self._stand.record.item(GAIN)
+        if not gain:
+            return None
+        down = self._stand.down[:, : self._down]
+        across = self._stand.across[:, : self._across]
+        if not self._seeds:
+            core = Box(down[CORE].copy(), across[CORE].copy())
+            return Summit(core, core, gain)
+        down, across = down.copy(), across.copy()
+        return Summit(Box(down[CORE], across[CORE]), Box(down[BOX], across[BOX]), gain)
+
+    def cover(self, rectangle: Box) -> None:
+        rows, columns = rectangle
+        counting.clear(self._terrain.cells, rows, columns, self._lists)
+        if self._projects:
+            primitives.clear(self._by_row, columns, rows)
+
+    def _finish(self, top: np.ndarray, allowed: np.ndarray, bounds: np.ndarray) -> None:
+        """Climb until no step rises."""
+        if is_small(self._step_ns):
+            m = len(self._bounds)
+            while self._run(top, allowed, bounds, _STEPS_PER_CALL, 0, m)[1] >= 0:
+                top, bounds = _GO_ON, _NO_BOUNDS
+                watch.pulse()
+        else:
+            while self._step(top, allowed, bounds):
+                top, bounds = _GO_ON, _NO_BOUNDS
+
+    def _step(self, top: np.ndarray, allowed: np.ndarray, bounds: np.ndarray) -> bool:
+        """Take one step on all threads, and say whether it rose."""
+        m = len(self._bounds)
+        if is_small(self._step_ns):
+            return self._run(top, allowed, bounds, 1, 0, m)[1] >= 0
+        self._run(top, allowed, bounds, 1, 0, 0)  # Without candidates, it only gets ready.
+        found = []
+
+        def look(start: int, stop: int) -> None:
+            try:
+                run = self._idle.pop()
+            except IndexError:
+                run = bind(climbing.climb, self._ground, self._stand, self._scratch())
+            gain, column = run(_GO_ON, allowed, bounds, 0, start, stop)
+            self._idle.append(run)
+            if column >= 0:
+                found.append((gain, -column))
+
+        watch.pulse()
+        spread(look, m, self._step_ns)
+        if not found:
+            return False
+        winner = -max(found)[1]
+        self._run(_GO_ON, allowed, _NO_BOUNDS, 1, winner, winner + 1)
+        return True
+
+    def _finish_in_own_rows(self, allowed: np.ndarray) -> None:
+        """Go on in a matrix of the box's rows, the shortest first: they share the least."""
+        terrain, stand = self._terrain, self._stand
+        n, m = len(terrain.rows), len(terrain.columns)
+        chosen = members(stand.down[BOX])
+        chosen = chosen[np.argsort(self._row_sizes[chosen], kind="stable")]
+        word_weights, positions = None, np.arange(len(chosen))
+        if terrain.weights.words is not None:
+            slots, word_weights = weighted_layout(terrain.weights.words[chosen // WORD])
+            chosen, positions = chosen[slots], np.flatnonzero(slots >= 0)
+
+        def both_layouts(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            return (part := rows[chosen]), primitives.transpose(part, m)
+
+        by_row, cells = both_layouts(self._by_row)
+        weights = Weights(terrain.weights.lines, word_weights)
+        part = CpuClimber(
+            Terrain(*both_layouts(terrain.rows), allowed, cells, weights),
+            self._seeds and Seeds(*both_layouts(self._seeds.rows)),
+            by_row,
+        )
+        there, rows = part._stand, chosen[positions]
+        there.down.fill(0)
+        there.across.fill(0)
+        for line in OWN, BOX, CORE:
+            is_held = stand.down[line, rows // WORD] >> (rows % WORD).astype(np.uint64) & 1 != 0
+            there.down[line, : part._down] = line_of(positions[is_held], len(chosen), cells)
+            there.across[line] = stand.across[line]
+        there.record[[GAIN, REACHED]] = stand.record[GAIN]
+        part._finish(_GO_ON, allowed, _NO_BOUNDS)
+        for line in BOX, CORE:
+            stand.down[line, : self._down] = line_of(chosen[members(there.down[line])], n, cells)
+            stand.across[line] = there.across[line]
+        stand.record[GAIN] = there.record[GAIN]
