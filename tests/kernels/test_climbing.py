@@ -72,6 +72,7 @@ def check_climbs(backend, n, m, kind, weighted):
 @pytest.mark.parametrize("kind", ["whole", "box", "seeds"])
 def test_every_backend(backend, kind):
     check_climbs(backend, 70, 9, kind, weighted=True)
+    check_climbs(backend, 5, 70, kind, weighted=False)
 
 
 @pytest.mark.parametrize("way", ["one call", "in slices", "in its own rows"])

@@ -47,10 +47,12 @@ class CpuClimber(Climber):
             _CANDIDATE_NS + _COLUMN_WORD_NS * self._down + _ROW_WORD_NS * self._across
         )
         total_weight = m if weights.lines is None else int(weights.lines.sum())
+        seed_rows, seed_columns = seeds or (NO_LINES, NO_LINES)
         self._ground = Ground(
             rows,
             columns,
-            *(seeds or (NO_LINES, NO_LINES)),
+            seed_rows,
+            seed_columns,
             cells,
             by_row,
             live=np.bitwise_or.reduce(by_row) if len(by_row) else everyone(m),

@@ -6,7 +6,7 @@ import cupy
 
 from gpubmf.kernels import climbing, primitives, regression
 from gpubmf.kernels import refit as refitting
-from gpubmf.kernels.climbing import Peak, Terrain
+from gpubmf.kernels.climbing import Peak, Seeds, Terrain
 from gpubmf.kernels.cuda import runtime, tensor, trials
 from gpubmf.kernels.cuda.checking import checked
 from gpubmf.kernels.cuda.runtime import (
@@ -41,6 +41,8 @@ _derive_long = Kernel("closure", "derive_long", BY_WARP)
 _closure_survey = Kernel("closure", "closure_survey", BY_WARP)
 _closure_scores = Kernel("closure", "closure_scores", BY_BLOCK)
 _closure_take = Kernel("closure", "closure_take", BY_WARP)
+_seed_scores = Kernel("seeds", "seed_scores", BY_BLOCK)
+_seed_take = Kernel("seeds", "seed_take", BY_BLOCK)
 _vote = Kernel("voting", "vote", BY_WARP)
 _cover_of_others = Kernel("voting", "cover_of_others", BY_THREAD)
 _refit_starts = Kernel("voting", "refit_starts", BY_BLOCK)
@@ -200,6 +202,19 @@ def best_closure(peak: Peak, terrain: Terrain, bounds: Array | None = None) -> P
     depth = depth_for(words, halves)
     warps = min(BUSY_BLOCKS, halves * parts(words, depth))  # Each block reads all scores.
     _closure_take(warps, *peak, allowed, columns, notes, bounds, *higher, m, words, depth)
+    return higher
+
+
+@checked(climbing.best_seed, trials.best_seed)
+def best_seed(peak: Peak, terrain: Terrain, seeds: Seeds, bounds: Array | None = None) -> Peak:
+    rows, columns, _, cells, weights = terrain
+    (n, across), (m, down) = rows.shape, columns.shape
+    higher = Peak(*(cupy.empty(part.shape, part.dtype) for part in peak))
+    words_of_one = 3 * (down + across)
+    at_once = min(m, BUSY_BLOCKS, 1 + working_size(columns) // words_of_one)
+    scores, room = totals((m,), pieces=1), runtime.lines(at_once, words_of_one)
+    _seed_scores(at_once, *peak, rows, columns, *seeds, cells, *weights, bounds, scores, room, n, m)
+    _seed_take(1, *peak, *seeds, scores, *higher, n, m)
     return higher
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-FILES = ("layout", "counting", "closure", "voting", "regression", "tensor")
+FILES = ("layout", "counting", "closure", "seeds", "voting", "regression", "tensor")
 OPTIONS = ("--std=c++17",)
 TENSOR_CORES = range(80, 91)
 """The compute capabilities whose tensor cores count bits. Later ones only emulate that."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gpubmf.kernels.climbing import Peak, Terrain
+from gpubmf.kernels.climbing import Peak, Seeds, Terrain
 from gpubmf.kernels.devices import Array
 from gpubmf.kernels.refit import Target
 from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, full, n_words, random_lines
@@ -148,6 +148,25 @@ def best_closure(run: Run, put: Put) -> Iterator[Array]:
         for step in range(4):
             peak = run(peak, terrain, None if step else bounds)
             yield from peak
+
+
+def best_seed(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    for n, m in (9, 11), (_LONG, 3):
+        cells = draw.cells(m, n, density=0.8)
+        cells[m // 2 :] |= cells[: m - m // 2]
+        part = cells & draw.cells(m, n, density=0.9)
+        weights = draw.weights(put, m, n) if n == _LONG else UNWEIGHTED
+        arrays = cells.T, cells, np.ones(m, dtype=bool), part, part.T
+        rows, columns, allowed, seed_columns, seed_rows = (put(_packed(a)) for a in arrays)
+        terrain = Terrain(rows, columns, allowed, seed_columns, weights)
+        top = np.ones(n, dtype=bool), np.zeros(m, dtype=bool)
+        peak = Peak(put(_packed(top[0])), put(_packed(top[1])), put(np.zeros(2, np.int64)))
+        bounds = put(np.full(m, 2**62))
+        for step in range(4):
+            peak = run(peak, terrain, Seeds(seed_rows, seed_columns), None if step else bounds)
+            yield from peak
+        yield bounds
 
 
 def prefix_cover(run: Run, put: Put) -> Iterator[Array]:
