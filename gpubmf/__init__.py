@@ -14,6 +14,7 @@ from gpubmf.errors import DeviceError, GpubmfError, InputError, TooLargeError
 from gpubmf.factorize import METHODS, factorize
 from gpubmf.factors.factorization import Factor, Factorization
 from gpubmf.factors.objective import Objective
+from gpubmf.factors.pruning import prune
 from gpubmf.io.onehot import one_hot
 from gpubmf.io.reading import read
 from gpubmf.io.tables import Table
@@ -79,6 +80,7 @@ __all__ = [
     "mdl_curve",
     "one_hot",
     "options",
+    "prune",
     "read",
     "recovery",
     "reorder",

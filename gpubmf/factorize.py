@@ -44,6 +44,7 @@ METHODS: dict[str, Method] = {
 STOP_RULES = ("k", "coverage", "time_limit")
 """The options that every method takes."""
 
+_NOT_RECORDED = ("start", "fixed", "client")
 _TYPICAL_K = 50
 
 
@@ -116,14 +117,15 @@ def factorize(
     goal = Goal(k, math.floor((1 - target) * ones), deadline)
     stop_rules = {"k": k, "coverage": coverage, "time_limit": time_limit}
     settings = stop_rules | chosen.defaults | options
-    settings.pop("start", None)
+    recorded = {name: value for name, value in settings.items() if name not in _NOT_RECORDED}
 
     def result(attempt: Attempt, stop_reason: str) -> Factorization:
-        extents, intents, error, _ = attempt.solution
+        extents, intents, error = attempt.solution[:3]
         covers_zeros = chosen.covers_zeros and settings.get("overcover", True) and error
         rule = "regress" if covers_zeros else "contain"
-        about = {"method": method, "options": settings, "stop_reason": stop_reason, "rule": rule}
-        return Factorization.of(data, extents, intents, **about)
+        about = {"method": method, "options": recorded, "stop_reason": stop_reason, "rule": rule}
+        found = Factorization.of(data, extents, intents, **about)
+        return chosen.finish(found, data, settings) if chosen.finish else found
 
     def work(anchor: Array) -> Factorization:
         attempt = Attempt(chosen, data.beside(anchor), goal)

@@ -45,13 +45,13 @@ def _on_both(name, job, inputs):
 
 
 def _count_refits(job, inputs):
-    """Run a search, untimed. Each of its calls of `refit` refits one factor in every chain."""
+    """Run a search, untimed. Each of its calls of `refit` refits a few slots in every chain."""
     refit, total = chains.refit, 0
 
-    def counted(extents, *arguments, **options):
+    def counted(extents, intents, slots, *arguments):
         nonlocal total
-        total += len(extents)
-        return refit(extents, *arguments, **options)
+        total += slots.size
+        return refit(extents, intents, slots, *arguments)
 
     with mock.patch.object(chains, "refit", counted):
         job(inputs, "cpu")

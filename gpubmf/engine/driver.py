@@ -138,6 +138,6 @@ def run(method: Method, matrix: BitMatrix, goal: Goal, options: Mapping[str, Any
 
 
 def in_greedy_order(matrix: BitMatrix, solution: Solution) -> Solution:
-    order = greedy_order(matrix, solution.extents, solution.intents)
+    order = greedy_order(matrix, solution.extents, solution.intents, leading=solution.leading)
     extents, intents = take(solution.extents, order), take(solution.intents, order)
     return solution._replace(extents=extents, intents=intents)

@@ -2,14 +2,16 @@
 
 import inspect
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from gpubmf import checks
+from gpubmf.factors.factorization import Factorization
 from gpubmf.kernels import watch
 from gpubmf.kernels.devices import Extents, Intents, Line
+from gpubmf.matrix.bitmatrix import BitMatrix
 
 
 class Step(NamedTuple):
@@ -28,6 +30,8 @@ class Solution(NamedTuple):
     intents: Intents
     error: int
     timed_out: bool = False
+    leading: int = 0
+    """So many factors, the first, stay in their places when the others are put in order."""
 
 
 class Goal(NamedTuple):
@@ -103,6 +107,8 @@ class Method:
     copies: int = 1
     """How many working copies of the matrix it makes."""
     cost: Cost = Cost()  # noqa: RUF009
+    finish: Callable[[Factorization, BitMatrix, Mapping[str, Any]], Factorization] | None = None
+    """The last word on a result. It gets the data and all options too."""
 
     @cached_property
     def defaults(self) -> dict[str, Any]:

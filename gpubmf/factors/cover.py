@@ -5,9 +5,10 @@ Sets of cells are packed by column, (m, [n]).
 
 import numpy as np
 
+from gpubmf.factors.objective import PLAIN, Objective
 from gpubmf.kernels.devices import Array, Extents, Intents, to_host
 from gpubmf.kernels.lazy import LazyArgmax
-from gpubmf.kernels.primitives import clear, complement, gains, product, transpose, vote
+from gpubmf.kernels.primitives import clear, complement, count, gains, product, transpose, vote
 from gpubmf.kernels.words import copy, integers, take
 from gpubmf.matrix.bitmatrix import BitMatrix
 
@@ -47,26 +48,42 @@ def own_cells(data: BitMatrix, extents: Extents, intents: Intents) -> tuple[np.n
 
 
 def greedy_order(
-    data: BitMatrix, extents: Extents, intents: Intents, worth: tuple[int, int] = (1, 1)
+    data: BitMatrix,
+    extents: Extents,
+    intents: Intents,
+    objective: Objective = PLAIN,
+    leading: int = 0,
 ) -> np.ndarray:
-    """The order in which each factor lowers the error most, the earliest on a tie.
+    """The order in which each factor lowers the total cost most, the earliest on a tie.
 
-    `worth` weighs a one that is not covered against a zero that is.
+    The first `leading` factors stay in their places.
     """
+    prices, sizes = objective.prices, factor_sizes(extents, intents, objective)
     ones, zeros = copy(data.columns), known_zeros(data)
-    bounds = worth[0] * to_host(gains(extents, intents, ones))
-    waiting, order = np.arange(extents.shape[0]), []
+    bounds = prices.missed_one * to_host(gains(extents, intents, ones)) - sizes
+    waiting, order = np.arange(extents.shape[0]), list[int]()
 
     def evaluate(some: np.ndarray) -> np.ndarray:
-        factors = take(extents, waiting[some]), take(intents, waiting[some])
-        bounds[waiting[some]] = worth[0] * to_host(gains(*factors, ones))
-        return bounds[waiting[some]] - worth[1] * to_host(gains(*factors, zeros))
+        chosen = waiting[some]
+        factors = take(extents, chosen), take(intents, chosen)
+        bounds[chosen] = prices.missed_one * to_host(gains(*factors, ones)) - sizes[chosen]
+        return bounds[chosen] - prices.covered_zero * to_host(gains(*factors, zeros))
 
     argmax = LazyArgmax(evaluate, extents, intents)
     while len(waiting):
-        best = argmax(bounds[waiting])
+        best = 0 if len(order) < leading else argmax(bounds[waiting])
         order.append(factor := int(waiting[best]))
         waiting = np.delete(waiting, best)
         for cells in ones, zeros:
             clear(cells, extents[factor, :], intents[factor, :])
     return np.array(order, dtype=np.int64)
+
+
+def factor_sizes(extents: Extents, intents: Intents, objective: Objective) -> np.ndarray:
+    """What each factor adds to the size, at the objective's prices."""
+    prices = objective.prices
+    sizes = np.full(extents.shape[0], prices.factor)
+    for lines, price in (extents, prices.row), (intents, prices.column):
+        if price:
+            sizes += price * to_host(count(lines))
+    return sizes

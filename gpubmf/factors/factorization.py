@@ -55,7 +55,8 @@ class Factorization:
         The method's options and limits, defaults included.
     stop_reason : str or None
         Why there are no more factors: "exact", "k", "coverage", "no gain" (no further factor
-        helps), "time limit" or "interrupted".
+        helps), "limits" (nothing was found that meets the goal under them), "time limit" or
+        "interrupted".
     rule : {"contain", "regress"}
         How `transform` assigns factors to new rows.
     objective : Objective
@@ -186,10 +187,15 @@ class Factorization:
         Unknown cells count neither for a factor nor against it. Under "contain", a factor with
         some of them is given only to explain a known one that is left over.
 
+        The fit's `w_row` and `max_factors_per_row` hold: a row then gets as few factors as will do.
+        `max_rows` holds among the rows of one call, where the earlier ones go first.
+
         A Dask array gives a Dask array, which is computed block by block when it is asked for.
         """
         assign = RULES[checks.one_of("rule", rule or self.rule, RULES)]
         if is_dask_array(rows):
+            if self.objective.max_rows:
+                raise InputError("max_rows cannot be kept block by block; call .compute() first")
             encode = partial(self._without_rows().transform, rule=rule, threshold=threshold)
             return map_rows(encode, rows, self.shape[1], self.k)
         data = as_matrix(rows, threshold=threshold)

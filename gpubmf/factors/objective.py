@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from gpubmf import checks
@@ -85,7 +86,7 @@ class Objective:
         given = {names[option]: value for option, value in options.items() if option in names}
         return cls(**given) if given else PLAIN
 
-    @property
+    @cached_property
     def worth(self) -> tuple[int, int]:
         """The reward for covering a one and the penalty for covering a zero, as whole numbers."""
         ratio = checks.positive("w_plus", self.w_plus) / checks.positive("w_minus", self.w_minus)
@@ -97,7 +98,7 @@ class Objective:
         reward, penalty = self.worth
         return penalty / reward
 
-    @property
+    @cached_property
     def prices(self) -> Prices:
         """The weights as whole numbers, rounded only if one would be above a million."""
         sizes = [_not_negative(name, getattr(self, name)) for name in _SIZE_WEIGHTS]

@@ -6,14 +6,23 @@ Each gives, for each intent (k, [m]), the rows of the data that get it: (k, [n])
 import numpy as np
 
 from gpubmf.factors.objective import Objective
-from gpubmf.kernels.devices import Array, Intents, to_host
+from gpubmf.factors.rationing import is_rationed, rationed
+from gpubmf.kernels.devices import Array, Extents, Intents, to_host
 from gpubmf.kernels.primitives import complement, count, derive, pack, product, transpose
 from gpubmf.kernels.regression import regress
 from gpubmf.kernels.words import occupied, take
 from gpubmf.matrix.bitmatrix import BitMatrix
 
 
-def contained(data: BitMatrix, intents: Intents, objective: Objective) -> Array:
+def contained(data: BitMatrix, intents: Intents, objective: Objective) -> Extents:
+    """A row gets the factors that it contains: all, or as few as will do if they are rationed."""
+    candidates = _all_contained(data, intents)
+    if not is_rationed(objective):
+        return candidates
+    return rationed(data.rows, _zeros_by_row(data), candidates, intents, objective, covers_all=True)
+
+
+def _all_contained(data: BitMatrix, intents: Intents) -> Extents:
     """A row gets each factor whose columns it is known to have.
 
     An unknown cell is no evidence either way. A factor that needs one is given only to explain a
@@ -32,11 +41,14 @@ def contained(data: BitMatrix, intents: Intents, objective: Objective) -> Array:
     return (certain & has_known_cell) | needed
 
 
-def regressed(data: BitMatrix, intents: Intents, objective: Objective) -> Array:
+def regressed(data: BitMatrix, intents: Intents, objective: Objective) -> Extents:
     """A row gets, one at a time, the factor that lowers the cost of its known cells most."""
     worth = objective.worth if objective.overcover else _no_zeros(data.shape[1])
-    choices = regress(data.rows, _zeros_by_row(data), intents, worth=worth)
-    return transpose(choices, intents.shape[0])
+    zeros = _zeros_by_row(data)
+    candidates = transpose(regress(data.rows, zeros, intents, worth=worth), intents.shape[0])
+    if not is_rationed(objective):
+        return candidates
+    return rationed(data.rows, zeros, candidates, intents, objective, covers_all=False)
 
 
 def _zeros_by_row(data: BitMatrix) -> Array:

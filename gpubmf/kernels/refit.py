@@ -1,30 +1,63 @@
-"""The primitive of local search: refit one factor in each of many factorizations."""
+"""The primitives of local search. Each works on many factorizations, the *chains*, at once.
+
+The chains are `extents` (b, k, [n]) and `intents` (b, k, [m]). A *slot* is the place of a factor,
+and an unused one has neither rows nor columns.
+"""
 
 import functools
 from typing import NamedTuple
 
-from gpubmf.kernels.devices import Array, Extents, Intents, Lines, namespace
+from gpubmf.kernels.devices import Array, Cells, Extents, Intents, Lines, namespace
 from gpubmf.kernels.dispatch import primitive
-from gpubmf.kernels.primitives import complement, pack_stack, reals
-from gpubmf.kernels.words import WORD, blank, block_size, blocks, keep, n_words, popcount
+from gpubmf.kernels.primitives import complement, pack_stack, prefix_cover, reals
+from gpubmf.kernels.words import WORD, block_size, blocks, full, keep, n_words, occupied, popcount
 
-_FLOAT32_EXACT = 2**24
+NO_LIMIT = 1 << 40
+LIKENESS = 1024
+"""The likeness of two equal lines."""
+STRANGERS = 10
+"""It is added to each kinship, so that any factor has some chance."""
+SAMPLED_WORDS = 4
+"""Extents are compared on about so many words."""
+_NEVER = -(1 << 62)
+
+
+class Terms(NamedTuple):
+    """What holds for the rows of factors, or for their columns."""
+
+    price: int = 0
+    least: int = 1
+    most: int = NO_LIMIT
+    most_load: int = NO_LIMIT
+    """In how many factors one line may be."""
+
+
+class Rules(NamedTuple):
+    """An objective with its limits, in whole numbers. Kernels get it as one value."""
+
+    reward: int = 1
+    """For covering a one."""
+    penalty: int = 1
+    """For covering a zero."""
+    overcover: int = 1
+    """0 forbids that."""
+    factor_price: int = 0
+    fixed: int = 0
+    """So many slots, the first, keep their columns."""
+    rows: Terms = Terms()
+    columns: Terms = Terms()
 
 
 class Target(NamedTuple):
     """The matrix that is being fitted."""
 
-    ones: Array
-    """Its columns, (m, [n])."""
-    unknown: Array | None
-    """Its unknown cells, likewise."""
+    ones: Cells
+    unknown: Cells | None
     supports: Array
-    """The number of ones in each column, int64 (m,)."""
+    """The cells of each column that are no known zeros, int64 (m,)."""
     n: int
-    worth: tuple[int, int]
-    """The reward for covering a one, and the penalty for covering a zero."""
-    least_rows: int
-    """A rectangle with fewer rows counts as empty."""
+    n_ones: int
+    rules: Rules
 
 
 @primitive
@@ -32,85 +65,180 @@ def refit(
     extents: Extents,
     intents: Intents,
     slots: Array,
-    starts: Array | None,
+    starts: Intents | None,
     passes: int,
-    row_coins: Lines,
-    column_coins: Lines,
+    coins: Lines,
     target: Target,
 ) -> None:
-    """Replace factor ``slots[c]`` of each factorization c by the best rectangle from its starts.
+    """In each chain, replace the factors in `slots` (b, t) in turn by the best that can be found.
 
-    The factorizations are `extents` (b, k, [n]) and `intents` (b, k, [m]), changed in place. Only
-    the known cells that the other factors leave uncovered count. A pass takes the rows that gain
-    on the current columns, then the columns that gain on those rows; a row or column that breaks
-    even joins if it is in the factorization's `row_coins` (b, [n]) or `column_coins` (b, [m]).
+    Only the known cells that the other factors leave uncovered count. A pass takes the rows that
+    gain more than their price on the current columns, and then the columns that do so on those
+    rows. Only the last pass minds the prices. A line that breaks even joins if its bit is set in
+    the word ``coins[chain, step]`` (b, t). Lines that are in too many factors stay out. If too
+    many or too few lines would join, but not none, those that gain most do, the first on a tie.
 
-    Each of the `starts` (b, s, [m]) gets `passes` passes; None stands for the factor's own intent.
-    The first with the highest gain wins. The factor becomes empty if none gains.
+    With `starts` (b, t, s, [m]) all the slots are emptied first, and each start gets `passes`
+    passes. Without, a factor starts from its own columns. The first result with the highest gain
+    after all prices wins, and the slot stays empty if none gains. A fixed factor only gets rows.
     """
-    (b, _, words), m = extents.shape, target.ones.shape[0]
-    budget = block_size(extents)
-    for some in blocks(b, WORD * words * WORD * n_words(m), budget):
-        factors = extents[some, ...], intents[some, ...]
-        own_starts = None if starts is None else starts[some, ...]
-        coins = row_coins[some, :], column_coins[some, :]
-        refitted = _refitted(*factors, slots[some], own_starts, passes, coins, target)
-        extents[some, ...], intents[some, ...] = refitted
-
-
-def _refitted(
-    extents: Extents,
-    intents: Intents,
-    slots: Array,
-    starts: Array | None,
-    passes: int,
-    coins: tuple[Array, Array],
-    target: Target,
-) -> tuple[Array, Array]:
-    """`refit` for as many factorizations as fit in memory, by products of stacked matrices."""
-    xp, device = namespace(extents), extents.device
     (b, k, words), m = extents.shape, target.ones.shape[0]
-    is_slot = xp.arange(k, device=device) == slots[:, None]
-    spans = list(blocks(words, WORD * max(m, k) * b, block_size(extents)))
-    longest_sum = max(m, WORD * (spans[0].stop - spans[0].start))
-    real = xp.float32 if longest_sum * max(target.worth) < _FLOAT32_EXACT else xp.float64
-    others = reals(keep(~is_slot, intents), real)[:, :, :m].mT
-    zeros = complement(target.ones, target.n)
-    if target.unknown is not None:
-        zeros &= ~target.unknown
-
-    @functools.lru_cache(maxsize=1)
-    def values(start: int, stop: int) -> Array:
-        """What each cell is worth to each factorization, (b, m, rows), for a span of words."""
-        reward, penalty = target.worth
-        worth = reward * reals(target.ones[:, start:stop], real)
-        worth -= penalty * reals(zeros[:, start:stop], real)
-        is_free = others @ reals(extents[:, :, start:stop], real) == 0
-        return xp.astype(is_free, real) * worth
-
-    columns = _chosen(is_slot, intents) if starts is None else starts
-    rows = blank((b, columns.shape[1], words), extents)
-    row_coins, column_coins = (coin[:, None, :] for coin in coins)
-    for _ in range(passes):
-        voters = reals(columns, real)[:, :, :m]
-        scores = xp.zeros(voters.shape, dtype=xp.int64, device=device)
-        for span in spans:
-            worth = values(span.start, span.stop)
-            joins = voters @ worth + reals(row_coins[:, :, span], real) > 0
-            rows[:, :, span] = pack_stack(joins)
-            scores += xp.astype(xp.astype(joins, real) @ worth.mT, xp.int64)
-        columns = pack_stack(scores + reals(column_coins, xp.int64)[:, :, :m] > 0)
-
-    gains = xp.sum(xp.where(scores > 0, scores, 0), axis=2)
-    gains = xp.where(xp.sum(popcount(rows), axis=2) >= target.least_rows, gains, 0)
-    is_best = xp.arange(gains.shape[1], device=device) == xp.argmax(gains, axis=1, keepdims=True)
-    is_best &= gains > 0
-    return (
-        xp.where(is_slot[:, :, None], _chosen(is_best, rows), extents),
-        xp.where(is_slot[:, :, None], _chosen(is_best, columns), intents),
-    )
+    xp = namespace(extents)
+    every_slot = xp.arange(k, device=extents.device)
+    if starts is not None:
+        stays = ~xp.any(every_slot == slots[:, :, None], axis=1)
+        extents[...] = keep(stays, extents)
+        intents[...] = keep(stays | (every_slot < target.rules.fixed), intents)
+    for some in blocks(b, WORD * words * WORD * n_words(m), block_size(extents)):
+        for step in range(slots.shape[1]):
+            is_slot = every_slot == slots[some, step, None]
+            field = _Field(extents[some, ...], intents[some, ...], is_slot, target)
+            own_starts = None if starts is None else starts[some, step, ...]
+            rows, columns = field.best(own_starts, passes, coins[some, step])
+            extents[some, ...] = xp.where(is_slot[:, :, None], rows, extents[some, ...])
+            intents[some, ...] = xp.where(is_slot[:, :, None], columns, intents[some, ...])
 
 
-def _chosen(is_chosen: Array, lines: Lines) -> Array:
+class _Field:
+    """What the other factors leave to one slot of each chain, as products of stacked matrices."""
+
+    def __init__(self, extents: Extents, intents: Intents, is_slot: Array, target: Target) -> None:
+        self.xp = xp = namespace(extents)
+        self.target, self.rules = target, target.rules
+        (b, k, words), m = extents.shape, target.ones.shape[0]
+        self.own = _chosen(is_slot, intents)
+        self.is_fixed = xp.any(is_slot[:, : min(k, self.rules.fixed)], axis=1)[:, None, None]
+        self.extents, self.intents = keep(~is_slot, extents), keep(~is_slot, intents)
+        self.spans = list(blocks(words, WORD * max(m, k) * b, block_size(extents)))
+        self.zeros = complement(target.ones, target.n)
+        if target.unknown is not None:
+            self.zeros &= ~target.unknown
+        self.free_cells = functools.lru_cache(maxsize=1)(self._free_cells)
+
+    def _free_cells(self, start: int, stop: int) -> tuple[Array, Array]:
+        """The ones and the zeros that count, (b, m, rows) each, for a span of words."""
+        real, m = self.xp.float32, self.zeros.shape[0]
+        holders = reals(self.intents, real)[:, :, :m].mT
+        is_free = self.xp.astype(holders @ reals(self.extents[:, :, start:stop], real) == 0, real)
+        ones, zeros = self.target.ones[:, start:stop], self.zeros[:, start:stop]
+        return is_free * reals(ones, real), is_free * reals(zeros, real)
+
+    def best(self, starts: Intents | None, passes: int, coins: Array) -> tuple[Extents, Intents]:
+        """The winning rectangle of each chain, (b, 1, [n]) and (b, 1, [m])."""
+        xp, rules, m = self.xp, self.rules, self.zeros.shape[0]
+        columns = self.own if starts is None else xp.where(self.is_fixed, self.own, starts)
+        free_rows = _have_room(self.extents, self.target.n, rules.rows)
+        free_columns = _have_room(self.intents, m, rules.columns)
+        for left in reversed(range(passes)):
+            terms = [
+                side._replace(price=0) if left else side for side in (rules.rows, rules.columns)
+            ]
+            rows = _choose(*self._scores(self._in_rows(columns), free_rows), coins, terms[0])
+            scores, able = self._scores(self._in_columns(rows), free_columns)
+            joined = _choose(scores, able, coins, terms[1])
+            columns = xp.where(self.is_fixed, self.own, pack_stack(joined))
+
+        gains = xp.sum(xp.where(joined, scores - rules.columns.price, 0), axis=2)
+        gains -= rules.factor_price + rules.rows.price * xp.count_nonzero(rows, axis=2)
+        gains = xp.where(self.is_fixed[:, :, 0], 1, gains)
+        is_best = (
+            xp.arange(gains.shape[1], device=gains.device) == xp.argmax(gains, axis=1)[:, None]
+        )
+        is_best &= gains > 0
+        return _chosen(is_best, pack_stack(rows)), _chosen(is_best, columns)
+
+    def _in_rows(self, columns: Intents) -> list[Array]:
+        """The ones and the zeros that count in each row, within `columns`: (b, s, rows) each."""
+        xp = self.xp
+        voters = reals(columns, xp.float32)[:, :, : self.zeros.shape[0]]
+        parts = [
+            [
+                xp.astype(voters @ cells, xp.int64)
+                for cells in self.free_cells(span.start, span.stop)
+            ]
+            for span in self.spans
+        ]
+        return [xp.concat(counts, axis=2) for counts in zip(*parts, strict=True)]
+
+    def _in_columns(self, rows: Array) -> list[Array]:
+        """Likewise in each column, within the bool `rows`: (b, s, columns) each."""
+        xp = self.xp
+        shape = (*rows.shape[:2], WORD * self.intents.shape[2])
+        counts = [xp.zeros(shape, dtype=xp.int64, device=rows.device) for _ in range(2)]
+        for span in self.spans:
+            voters = xp.astype(rows[:, :, WORD * span.start : WORD * span.stop], xp.float32)
+            for total, cells in zip(counts, self.free_cells(span.start, span.stop), strict=True):
+                total[:, :, : cells.shape[1]] += xp.astype(voters @ cells.mT, xp.int64)
+        return counts
+
+    def _scores(self, counts: list[Array], has_room: Array) -> tuple[Array, Array]:
+        """What each line gains, and whether it may join."""
+        ones, zeros = counts
+        scores = self.rules.reward * ones - self.rules.penalty * zeros
+        return scores, has_room & ((zeros == 0) | bool(self.rules.overcover))
+
+
+def _have_room(others: Lines, width: int, terms: Terms) -> Array:
+    """Which lines may be in one more factor: bool (b, 1, lines), with the padding."""
+    xp = namespace(others)
+    exists = reals(full(width, others)[None, None, :], xp.bool)
+    if terms.most_load >= others.shape[1]:
+        return exists
+    return exists & (xp.sum(reals(others, xp.int32), axis=1, keepdims=True) < terms.most_load)
+
+
+def _choose(scores: Array, able: Array, coins: Array, terms: Terms) -> Array:
+    """The lines that join, bool (b, s, lines)."""
+    xp = namespace(scores)
+    b, _, width = scores.shape
+    flips = reals(xp.broadcast_to(coins[:, None, None], (b, 1, width // WORD)), xp.int64)
+    willing = able & (scores + flips > terms.price)
+    if terms.least == 1 and terms.most >= width:
+        return willing
+    size = xp.count_nonzero(willing, axis=2, keepdims=True)
+    is_short = (size > 0) & (size < terms.least)
+    among = xp.where(is_short, able, willing)
+    order = xp.argsort(-xp.where(among, scores, _NEVER), axis=2, stable=True)
+    place = xp.argsort(order, axis=2)
+    joins = among & xp.where(is_short, place < terms.least, place < terms.most)
+    return joins & (xp.count_nonzero(joins, axis=2, keepdims=True) >= terms.least)
+
+
+def _chosen(is_chosen: Array, lines: Lines) -> Lines:
     """Of each stack of `lines` (b, s, [n]), the chosen one or an empty one: (b, 1, [n])."""
     return namespace(lines).max(keep(is_chosen, lines), axis=1, keepdims=True)
+
+
+@primitive
+def appraise(extents: Extents, intents: Intents, target: Target) -> Array:
+    """The total cost, the wrong cells and the slots in use of each chain: int64 (b, 3)."""
+    xp, rules = namespace(extents), target.rules
+    covered = xp.sum(prefix_cover(extents, intents, target.ones, target.unknown), axis=1)
+    missed, wrong = target.n_ones - covered[:, 0], covered[:, 1]
+    used = xp.sum(xp.astype(occupied(intents), xp.int64), axis=1)
+    costs = rules.reward * missed + rules.penalty * wrong + rules.factor_price * used
+    for lines, terms in (extents, rules.rows), (intents, rules.columns):
+        costs += terms.price * xp.sum(popcount(lines), axis=(1, 2))
+    return xp.stack((costs, missed + wrong, used), axis=1)
+
+
+@primitive
+def relatives(
+    extents: Extents, intents: Intents, slots: Array, probes: int, luck: Array, total: int
+) -> Array:
+    """`slots` (b, t), followed by the slots of the factors most akin to the first `probes` of them.
+
+    The kinship of two factors is the likeness of their rows plus that of their columns. It is
+    summed over the probes, and multiplied by `luck` (b, k), which is positive. Returns (b, total).
+    """
+    xp, k = namespace(extents), extents.shape[1]
+    is_slot = xp.arange(k, device=extents.device) == slots[:, :, None]
+    kinship = STRANGERS
+    for lines in extents[:, :, :: -(-extents.shape[2] // SAMPLED_WORDS)], intents:
+        for probe in range(probes):
+            one = _chosen(is_slot[:, probe, :], lines)
+            both, either = (xp.sum(popcount(words), axis=2) for words in (lines & one, lines | one))
+            kinship += LIKENESS * both // (either + 1)
+    preference = xp.where(xp.any(is_slot, axis=1), 0, kinship * luck)
+    order = xp.argsort(-preference, axis=1, stable=True)
+    return xp.concat((slots, order[:, : total - slots.shape[1]]), axis=1)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpubmf.kernels import settings
+from gpubmf.kernels import host, settings
 from gpubmf.kernels.devices import (
     Array,
     Line,
@@ -30,6 +30,8 @@ _SMALLEST_BLOCK = 1 << 14
 _BYTES_PER_ELEMENT = 64
 """A step holds several temporaries at once, with up to eight bytes an element."""
 _CACHED_WORDS = 1 << 16
+_BUSY_CHAINS = 512
+"""A chain takes one block, and a large card runs about this many at once."""
 _ROUND_TRIP_WORDS = 1 << 18
 """A GPU takes about as long for one round trip as for a batch of lines with so many words."""
 
@@ -106,6 +108,13 @@ def _words_per_item(lines: tuple[Array, ...]) -> int:
 def steps_per_read(anchor: Array) -> int:
     """How many steps to queue before asking whether they were needed. Only a GPU has a queue."""
     return 3 if on_gpu(anchor) else 1
+
+
+def chains_to_fill(anchor: Array, chain_bytes: int) -> int:
+    """How many chains of a search keep the device of `anchor` busy, as far as they fit."""
+    if on_gpu(anchor):
+        return min(_BUSY_CHAINS, free_memory(anchor) // (2 * chain_bytes))
+    return settings.current().threads or host.cores()
 
 
 def blank(shape: int | tuple[int, ...], anchor: Array) -> Array:

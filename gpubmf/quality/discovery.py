@@ -7,6 +7,7 @@ import numpy as np
 
 from gpubmf.factors.cover import coverable, covered, greedy_order, known_zeros, own_cells
 from gpubmf.factors.factorization import Factorization, FactorsLike, as_factorization
+from gpubmf.factors.limits import grown_within_limits
 from gpubmf.io.tables import Table, excerpt
 from gpubmf.kernels.devices import Array, Intents, namespace, to_host
 from gpubmf.kernels.primitives import count, derive, gains
@@ -157,6 +158,8 @@ def enlarge(
 ) -> Factorization:
     """Enlarge each factor that covers no zero to a maximal one: first by rows, then by columns.
 
+    It stays within the limits of the fit.
+
     Examples
     --------
     >>> import gpubmf
@@ -168,11 +171,17 @@ def enlarge(
     extents, intents = factors.extents, factors.intents
     rows, columns = _closure(data, intents)
     grows = (~occupied(extents & ~rows) & occupied(extents) & occupied(intents))[:, None]
-    where = namespace(rows).where
+    where, objective = namespace(rows).where, factors.objective
+    rows = grown_within_limits(extents, where(grows, rows, extents), objective, data.shape)
+    if objective.limits:  # Fewer rows may have more columns in common.
+        allowed = coverable(data)
+        columns = derive(rows, allowed.rows, allowed.columns)
+    columns = where(grows, columns, intents)
+    columns = grown_within_limits(intents, columns, objective.turned(), data.shape[::-1])
     return replace(
         factors,
-        packed_A=factors.packed_A.replace(rows=None, columns=where(grows, rows, extents)),
-        packed_B=factors.packed_B.replace(rows=where(grows, columns, intents), columns=None),
+        packed_A=factors.packed_A.replace(rows=None, columns=rows),
+        packed_B=factors.packed_B.replace(rows=columns, columns=None),
     )
 
 
@@ -185,7 +194,7 @@ def reorder(
 ) -> Factorization:
     """Put unordered factors into greedy order: each lowers the error most after those before it.
 
-    The two kinds of error weigh as in the `objective` of the factorization.
+    Errors and sizes weigh as in the `objective` of the factorization.
 
     Examples
     --------
@@ -196,7 +205,7 @@ def reorder(
     """
     data = as_matrix(X, threshold=threshold, missing=missing)
     factors = as_factorization(factorization, data)
-    order = greedy_order(data, factors.extents, factors.intents, factors.objective.worth)
+    order = greedy_order(data, factors.extents, factors.intents, factors.objective)
     return replace(factors[order], stop_reason=factors.stop_reason)
 
 

@@ -1,207 +1,183 @@
-"""Iterated local search at a fixed number of factors, with many chains advancing as one batch."""
+"""Iterated local search at a fixed number of factors, with many chains advancing as one batch.
+
+All of a round happens in arrays on the device of the data, with draws from a counter. So a seed
+gives the same factors on every backend, and the host only looks in now and then.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from gpubmf.engine.budget import Budget
 from gpubmf.engine.method import Solution
-from gpubmf.kernels.devices import (
-    Array,
-    Extents,
-    Intents,
-    beside,
-    namespace,
-    require_memory,
-    to_host,
-)
-from gpubmf.kernels.refit import Target, refit
-from gpubmf.kernels.words import copy, full, keep, n_words, occupied, put, select, singletons, take
-from gpubmf.search.problem import Problem
+from gpubmf.kernels.devices import Array, Extents, Intents, namespace, require_memory, to_host
+from gpubmf.kernels.refit import appraise, refit, relatives
+from gpubmf.kernels.words import chains_to_fill, copy, occupied, take
+from gpubmf.search.dice import MOST_VICTIMS, NEIGHBOURS, SLACK_UNIT, STARTS, Dice, Throw
+from gpubmf.search.problem import Found, Problem
 
-_VICTIMS = (1, 1, 1, 2, 2, 3)
+_VICTIMS = (1, 1, 1, 2, 2, MOST_VICTIMS)
 """How many factors a round empties, drawn from these."""
+_OLD_NEIGHBOURS = 2
+"""So many of the neighbours are akin to what was emptied, and the others to what replaces it."""
 _CAUTION = (1, 1, 1, 1, 1, 1, 1, 8)
 """A refill counts a covered zero this many times over, or one large factor would always return."""
-_STARTS = 4
-_NEIGHBOURS = 5
 _HEAT = 0.06
 """The typical worsening that a chain accepts at first, as a share of a factor's typical gain."""
 _FLOOR = 0.5
 """It is at least this many cells."""
 _SELECTIONS = 20
-_COINS = 64
+_ROUNDS_PER_LOOK = 24
+_LEAST_LOOKS = 8
+"""Where the budget has few rounds, the host looks in more often."""
 _ROUNDS_PER_FACTOR = 40
 _ROUND_OVERHEAD = 250_000
 _MOST_CHAINS = 256
+_COPIES = 5
+"""The chains as they stand, their trials, their best, and two temporaries."""
+_COST, _ERRORS, _USED = range(3)
 
 
 def round_cost(problem: Problem, k: int) -> float:
     """Roughly the nanoseconds that one round takes in one chain."""
     m, words = problem.target.ones.shape
-    fits = 14 + min(k, _NEIGHBOURS + 3)
-    per_lane = (
-        fits * (0.8 * problem.likely_columns + 3 * problem.width) + 4 * k * problem.width**0.5
-    )
-    return 2_000 + 50 * k + (2 + words / 8) * per_lane + 30 * m
+    fits = 14 + min(k, NEIGHBOURS + MOST_VICTIMS)
+    passes = fits * (0.8 * problem.likely_columns + 3 * problem.width)
+    covers = 4 * k * problem.width**0.5
+    per_lane, lanes = passes + covers, 2 + words / 8
+    return 2_000 + 50 * k + 30 * m + lanes * per_lane
+
+
+class _Batch(NamedTuple):
+    """One factorization for each chain."""
+
+    extents: Extents
+    intents: Intents
+    marks: Array
+    """What `appraise` says of them, (b, 3)."""
+
+    def or_else(self, is_chosen: Array, other: "_Batch") -> "_Batch":
+        """These where `is_chosen` (b,), and the `other` ones elsewhere."""
+        where = namespace(is_chosen).where
+        return _Batch(
+            where(is_chosen[:, None, None], self.extents, other.extents),
+            where(is_chosen[:, None, None], self.intents, other.intents),
+            where(is_chosen[:, None], self.marks, other.marks),
+        )
+
+    def take(self, chains: Array) -> "_Batch":
+        return _Batch(*(take(part, chains) for part in self))
 
 
 class Chains:
     """Factorizations with k factors each, some of which may be empty.
 
     In a round, each chain empties a few related factors, refills them from random starts, refits
-    the factors most like the old and the new ones, and goes back if the result is much worse. All
-    draws are made on the host, so that a seed gives the same factors on every backend.
+    the factors most like the old and the new ones, and goes back if the result is much worse.
     """
 
     def __init__(
         self,
         problem: Problem,
-        starts: Sequence[tuple[Array, Array]],
+        starts: Sequence[tuple[Extents, Intents]],
         work: float,
         rng: np.random.Generator,
     ) -> None:
         """Make as many chains as can each take a fair number of rounds within `work`."""
         self.problem, self.rng = problem, rng
         self.k = k = starts[0][0].shape[0]
+        anchor = problem.target.ones
+        self.xp = xp = namespace(anchor)
+        chain_bytes = 8 * _COPIES * (starts[0][0].size + starts[0][1].size)
         affordable = work / (round_cost(problem, k) * _ROUNDS_PER_FACTOR * (k + 10))
         # A few cheap chains cost no more than the Python around them.
         free = _ROUND_OVERHEAD / round_cost(problem, k)
         self.b = b = 2 ** round(math.log2(min(max(affordable, free, 2), _MOST_CHAINS)))
-        anchor = problem.target.ones
-        needed = 24 * b * (starts[0][0].size + starts[0][1].size)
-        require_memory(needed, f"a search for {k:,} factors", anchor)
-        picks, stack = np.arange(b) % len(starts), namespace(anchor).stack
-        self.extents, self.intents = (take(stack(s), picks) for s in zip(*starts, strict=True))
-        self.costs, self.errors = problem.score(self.extents, self.intents)
-        self.coins = [self._coins(width) for width in problem.data.shape]
+        self._round_work = _ROUND_OVERHEAD + b * round_cost(problem, k)
+        if problem.effort == math.inf:  # Only the clock ends the search.
+            self.b = b = max(b, chains_to_fill(anchor, chain_bytes))
+        require_memory(b * chain_bytes, f"a search for {k:,} factors", anchor)
+        extents, intents = (xp.stack(side) for side in zip(*starts, strict=True))
+        distinct = _Batch(extents, intents, appraise(extents, intents, problem.target))
+        self._now = self._best = distinct.take(xp.arange(b, device=anchor.device) % len(starts))
+        self._dice = Dice(problem, b, k, int(rng.integers(2**63)))
 
-    def anneal(self, budget: Budget, enough: int) -> Iterator[tuple[int, Solution]]:
+    def anneal(self, budget: Budget, enough: int) -> Iterator[Found]:
         """Yield each new lowest cost with its solution, until an error is at most `enough`."""
         lowest, selections = math.inf, 1
+        affordable = budget.left / self._round_work / _LEAST_LOOKS
+        rounds = int(min(max(affordable, 1), _ROUNDS_PER_LOOK))
         while True:
-            done = self.errors <= enough
-            leader = int(np.where(done | ~done.any(), self.costs, self.costs.max() + 1).argmin())
-            if self.costs[leader] < lowest or done.any():
-                lowest = int(self.costs[leader])
-                yield int(lowest), self._solution(leader)
-            if done.any() or (used := budget.used) == 1:
+            marks = to_host(self._best.marks)
+            costs, done = marks[:, _COST], marks[:, _ERRORS] <= enough
+            leader = int(np.where(done | ~done.any(), costs, costs.max() + 1).argmin())
+            if costs[leader] < lowest or done.any():
+                lowest = int(costs[leader])
+                yield int(lowest), self._solution(leader, marks[leader])
+            if done.any() or budget.used == 1:
                 return
-            if used * _SELECTIONS > selections:
-                self._select()
-                selections += 1
             scale = min(lowest, abs(self.problem.empty_cost - lowest)) / self.k
-            self._round(max(_HEAT * scale, _FLOOR * min(self.problem.target.worth)) * (1 - used))
-            budget.spend(_ROUND_OVERHEAD + self.b * round_cost(self.problem, self.k))
+            heat = max(_HEAT * scale, _FLOOR * min(self.problem.worth))
+            for throw in self._dice.throws(rounds):
+                if (used := budget.used) == 1:
+                    break
+                if used * _SELECTIONS > selections:
+                    self._select()
+                    selections += 1
+                self._round(throw, heat * (1 - used))
+                budget.spend(self._round_work)
 
-    def _solution(self, chain: int) -> Solution:
-        extents, intents = self.extents[chain, ...], self.intents[chain, ...]
-        used = occupied(extents) & occupied(intents)
-        extents, intents = select(used, extents, intents)
-        return Solution(extents, intents, int(self.errors[chain]))
+    def _solution(self, chain: int, marks: np.ndarray) -> Solution:
+        xp, extents, intents = (
+            self.xp,
+            self._best.extents[chain, ...],
+            self._best.intents[chain, ...],
+        )
+        if marks[_USED] == self.k:
+            return Solution(copy(extents), copy(intents), int(marks[_ERRORS]))
+        is_empty = xp.astype(~occupied(intents), xp.int8)
+        used = xp.argsort(is_empty, stable=True)[: int(marks[_USED])]
+        return Solution(take(extents, used), take(intents, used), int(marks[_ERRORS]))
 
     def _select(self) -> None:
         """Replace the worst quarter of the chains by copies of the best."""
-        order, quarter = np.argsort(self.costs, kind="stable"), max(1, self.b // 4)
-        order[-quarter:] = order[:quarter]
-        self.extents, self.intents = take(self.extents, order), take(self.intents, order)
-        self.costs, self.errors = self.costs[order], self.errors[order]
-
-    def _round(self, temperature: float) -> None:
-        b, k, rng = self.b, self.k, self.rng
-        before = _sketch(self.extents, self.intents)
-        first = rng.integers(k, size=b)
-        kinship = _kinship(before, first)
-        preference = (kinship + 0.01) * rng.random((b, k)) ** 2
-        preference[np.arange(b), first] = np.inf
-        victims = _top(preference, min(k, _VICTIMS[rng.integers(len(_VICTIMS))]))
-        emptied = np.zeros((b, k), dtype=bool)
-        emptied[np.arange(b), victims] = True
-        trial = copy(self.extents), keep(beside(~emptied, self.intents), self.intents)
-        reward, penalty = self.problem.target.worth
-        caution = _CAUTION[rng.integers(len(_CAUTION))] if self.problem.objective.overcover else 1
-        target = self.problem.target._replace(worth=(reward, caution * penalty))
-        for slots, starts in zip(victims, self._starts(victims), strict=True):
-            self._refit(trial, slots, target, starts, passes=2)
-
-        if k > len(victims) + _NEIGHBOURS:
-            after = _sketch(*trial)
-            kinship += sum(_kinship(after, slots) for slots in victims)
-        preference = np.where(emptied, -1, (kinship + 0.01) * rng.random((b, k)))
-        for slots in *_top(preference, min(_NEIGHBOURS, k - len(victims))), *victims[:2]:
-            self._refit(trial, slots, self.problem.target)
-
-        costs, errors = self.problem.score(*trial)
-        worse = costs > self.costs + temperature * rng.exponential(size=b)
-        undone = np.flatnonzero(worse)
-        for lines, old_lines in zip(trial, (self.extents, self.intents), strict=True):
-            put(lines, undone, take(old_lines, undone))
-        costs[worse], errors[worse] = self.costs[worse], self.errors[worse]
-        self.extents, self.intents, self.costs, self.errors = *trial, costs, errors
-
-    def _starts(self, victims: np.ndarray) -> list[Array]:
-        """Random intents (b, s, [m]) for each victim, each of the form ``(p & q) | column``."""
-        rng, rows, xp = self.rng, self.problem.data.rows, namespace(self.intents)
-        size, (m, words) = victims.size * _STARTS, (self.problem.data.shape[1], rows.shape[1])
-        chain = np.arange(size) // _STARTS % self.b
-        kind = rng.random(size)
-        # 35% a column; 25% a row; 10% a row within some factor; 15% a row within an emptied
-        # factor; 15% an emptied factor and a column.
-        slot = np.where(
-            kind < 0.7,
-            rng.integers(self.k, size=size),
-            victims[rng.integers(len(victims), size=size), chain],
+        order, quarter = (
+            self.xp.argsort(self._now.marks[:, _COST], stable=True),
+            max(1, self.b // 4),
         )
-        factor = take(xp.reshape(self.intents, (-1, words)), chain * self.k + slot)
-        row = take(
-            rows, self.problem.seed_rows[rng.integers(len(self.problem.seed_rows), size=size)]
-        )
-        seeds = self.problem.seed_columns
-        column = singletons(seeds[rng.integers(len(seeds), size=size)], m, rows)
-        kind = beside(kind, rows)[:, None]
-        of_row = xp.where(kind < 0.6, row, row & factor)
-        starts = xp.where(kind < 0.35, column, xp.where(kind < 0.85, of_row, factor | column))
-        starts = xp.reshape(starts, (len(victims), self.b, _STARTS, words))
-        return [starts[victim, ...] for victim in range(len(victims))]
+        self._now = self._now.take(self.xp.concat((order[:-quarter], order[:quarter])))
 
-    def _refit(
-        self,
-        trial: tuple[Array, Array],
-        slots: np.ndarray,
-        target: Target,
-        starts: Array = None,
-        passes: int = 1,
-    ) -> None:
-        offsets = divmod(int(self.rng.integers(_COINS**2)), _COINS)
-        rows, columns = (c[at : at + self.b, :] for c, at in zip(self.coins, offsets, strict=True))
-        refit(*trial, beside(slots, rows), starts, passes, rows, columns, target)
+    def _round(self, throw: Throw, temperature: float) -> None:
+        now, target, k = self._now, self.problem.target, self.k
+        n_victims = min(k, _VICTIMS[self.rng.integers(len(_VICTIMS))])
+        how_many = min(k, n_victims + _OLD_NEIGHBOURS)
+        slots = relatives(now.extents, now.intents, throw.first, 1, throw.old_luck, how_many)
+        victims = slots[:, :n_victims]
 
-    def _coins(self, width: int) -> Array:
-        """Who joins on a tie: in turn nobody, everybody, and twice a random quarter."""
-        draws = self.rng.integers(2**64, size=(2, _COINS + self.b, n_words(width)), dtype=np.uint64)
-        coins = draws[0] & draws[1]
-        coins[::4], coins[1::4] = 0, 2**64 - 1
-        return beside(coins, self.extents) & full(width, self.extents)
+        trial = copy(now.extents), copy(now.intents)
+        caution = _CAUTION[self.rng.integers(len(_CAUTION))]
+        rules = target.rules._replace(penalty=caution * target.rules.penalty)
+        starts, coins = self._starts(throw, victims), throw.refill_coins[:, :n_victims]
+        refit(*trial, victims, starts, 2, coins, target._replace(rules=rules))
 
+        how_many = min(k, n_victims + NEIGHBOURS)
+        slots = relatives(*trial, slots, n_victims, throw.new_luck, how_many)
+        victims_last = self.xp.flip(slots, axis=1)
+        refit(*trial, victims_last, None, 1, throw.coins[:, :how_many], target)
 
-def _sketch(extents: Extents, intents: Intents) -> tuple[np.ndarray, np.ndarray]:
-    """A few words of each extent and the whole intents, on the host, as (words, b, k)."""
-    sample = extents[:, :, :: -(-extents.shape[2] // 4)]
-    rows, columns = (to_host(lines).transpose(2, 0, 1).copy() for lines in (sample, intents))
-    return rows, columns
+        tried = _Batch(*trial, appraise(*trial, target))
+        # Whole numbers, so that every backend decides alike.
+        slack = throw.slack * round(SLACK_UNIT * temperature) // SLACK_UNIT**2
+        costs = tried.marks[:, _COST]
+        self._now = tried.or_else(costs <= now.marks[:, _COST] + slack, now)
+        self._best = tried.or_else(costs < self._best.marks[:, _COST], self._best)
 
-
-def _kinship(sketch: tuple[np.ndarray, np.ndarray], slots: np.ndarray) -> np.ndarray:
-    """How alike each factor is to the one in its chain's slot, in rows plus in columns."""
-    score = np.zeros(sketch[0].shape[1:])
-    for lines in sketch:
-        one = lines[:, np.arange(len(slots)), slots, None]
-        both, either = (np.bitwise_count(a).sum(0, np.int32) for a in (lines & one, lines | one))
-        score += both / (either + 1)
-    return score
-
-
-def _top(preference: np.ndarray, how_many: int) -> np.ndarray:
-    """The slots that each chain prefers, (how_many, b)."""
-    return np.argsort(-preference, axis=1, kind="stable")[:, :how_many].T
+    def _starts(self, throw: Throw, victims: Array) -> Intents:
+        """Random intents (b, victims, s, [m]), each of the form ``(factor & mask) | extra``."""
+        xp, (b, n_victims), words = self.xp, victims.shape, self._now.intents.shape[2]
+        of_victim, other, masks, extras = (part[:, :n_victims, ...] for part in throw.starts)
+        sources = xp.where(of_victim, victims[:, :, None], other) + self._dice.first_slots
+        factors = take(xp.reshape(self._now.intents, (-1, words)), xp.reshape(sources, (-1,)))
+        return (xp.reshape(factors, (b, n_victims, STARTS, words)) & masks) | extras

@@ -1,8 +1,8 @@
-"""Search: local search for the fewest errors, or for the fewest factors."""
+"""The method "search": its options, and the run of its stages."""
 
-import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,17 +10,19 @@ import numpy as np
 from gpubmf import checks
 from gpubmf.engine.budget import Budget
 from gpubmf.engine.context import Context
-from gpubmf.engine.method import MOSTLY_ON_THE_HOST, Goal, Method, Solution
-from gpubmf.errors import InputError
-from gpubmf.factors.factorization import as_factorization
+from gpubmf.engine.method import Cost, Goal, Method, Solution
+from gpubmf.factors.factorization import Factorization, FactorsLike
 from gpubmf.factors.objective import Objective
-from gpubmf.kernels.devices import to_host
-from gpubmf.kernels.primitives import count
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.convert import MatrixLike
+from gpubmf.search.feasibility import require_lawful, require_reachable
+from gpubmf.search.givens import Givens
 from gpubmf.search.modes import Search
-from gpubmf.search.problem import Problem, merit
+from gpubmf.search.problem import Found, Problem
 
 _ORDINARY_CELLS = 2e6
-"""Past this size the default work grows, though far more slowly than the size."""
+_GROWTH = 0.3
+"""Past the ordinary size, the default work grows as this power of the size."""
 
 
 def search(
@@ -32,13 +34,23 @@ def search(
     overcover: bool = True,
     w_plus: float = 1,
     w_minus: float = 1,
-    start: Any = None,
+    w_factor: float = 0,
+    w_row: float = 0,
+    w_column: float = 0,
     min_rows: int = 1,
+    max_rows: int | None = None,
+    min_columns: int = 1,
+    max_columns: int | None = None,
+    max_factors_per_row: int | None = None,
+    max_factors_per_column: int | None = None,
+    fixed: FactorsLike | MatrixLike | None = None,
+    start: FactorsLike | MatrixLike | None = None,
 ) -> Iterator[Solution]:
     """Improve on the greedy factorizations of X (n, m) by revisiting their factors.
 
-    With `k` it looks for the fewest errors, with `coverage` for the fewest factors, and with
-    neither for the smallest exact factorization. It honours unknown cells. The factors come in
+    With `k` it looks for the least total cost, with `coverage` for the least size that reaches it,
+    and with neither for the smallest exact factorization. By default the cost is the number of
+    errors and the size is the number of factors. It honours unknown cells. The factors come in
     greedy order, but the first few are not the best few.
 
     Parameters
@@ -52,10 +64,20 @@ def search(
         False forbids covering a zero.
     w_plus, w_minus : float
         The cost of a one that is not covered, and of a zero that is.
-    start : Factorization or (A, B), optional
-        A factorization to improve. The result is never worse.
-    min_rows : int
-        The least number of rows that a factor may have.
+    w_factor, w_row, w_column : float
+        The cost of a factor, of each row in it and of each column in it. Their sum is the size.
+    min_rows, max_rows, min_columns, max_columns : int
+        How many rows and columns a factor may have.
+    max_factors_per_row, max_factors_per_column : int
+        In how many factors a row, and a column, may be.
+    fixed : Factorization or (k, m) Boolean matrix, optional
+        Factors that come first, with their columns and names. Their rows are chosen afresh, and
+        may be none. They count towards `k`.
+    start : Factorization, (A, B) or B, optional
+        A factorization to improve, matched by label: rows and columns that have left are dropped,
+        and new ones are placed. A factor that survives keeps its name. If the start keeps the
+        limits, the result is never worse. If it no longer meets the goal, or its rows or columns
+        have changed, a factor is given up only to save a quarter of a typical factor's size.
 
     References
     ----------
@@ -73,45 +95,69 @@ def search(
     3
     """
     rng = np.random.default_rng(checks.whole("seed", seed))
-    budget = Budget.of(
-        effort, goal.seconds_left, max(1, context.n * context.m / _ORDINARY_CELLS) ** 0.3
+    scale = max(1, context.n * context.m / _ORDINARY_CELLS) ** _GROWTH
+    budget = Budget.of(effort, goal.seconds_left, scale)
+    objective = Objective(
+        w_plus=w_plus,
+        w_minus=w_minus,
+        overcover=overcover,
+        w_factor=w_factor,
+        w_row=w_row,
+        w_column=w_column,
+        min_rows=min_rows,
+        max_rows=max_rows,
+        min_columns=min_columns,
+        max_columns=max_columns,
+        max_factors_per_row=max_factors_per_row,
+        max_factors_per_column=max_factors_per_column,
     )
-    objective = Objective(w_plus, w_minus, overcover, min_rows)
-    # A refit is fastest with the long side packed.
-    flip = context.m > context.n and objective.min_rows == 1
-    data = context.matrix.T if flip else context.matrix
-    is_endless = effort is None and goal.deadline < math.inf
-    problem = Problem(data, objective, goal, math.inf if is_endless else float(effort or 1))
-    if not problem.ones or goal.k == 0:
+    data, givens = context.matrix, Givens.of(context.matrix, fixed, start)
+    require_reachable(data, objective, goal)
+    if givens.fixed:
+        require_lawful(givens.fixed, objective, goal)
+        yield Solution(
+            givens.fixed.extents, givens.fixed.intents, data.count(), leading=givens.fixed.k
+        )
+    if goal.k == 0 or not data.count():
         return
 
-    def turned(solution: Solution) -> Solution:
-        return Solution(solution.intents, solution.extents, solution.error) if flip else solution
+    # A refit is fastest with the long side packed. The exact search knows min_rows as it is.
+    is_turned = context.m > context.n and not givens.fixed and objective.min_rows == 1
+    if is_turned:
+        data, objective = data.T, objective.turned()
+    n_fixed = givens.fixed.k if givens.fixed else 0
+    problem = Problem(
+        data, objective, goal, math.inf if budget.work == math.inf else float(effort or 1), n_fixed
+    )
+    run = Search(problem, givens.fixed.intents if givens.fixed else None, budget, rng)
 
-    run = Search(problem, budget, rng)
-    given = []
-    if start is not None:
-        factors = as_factorization(start, context.matrix)
-        first = turned(Solution(factors.extents, factors.intents, 0))
-        _check_start(problem, first)
-        given.append(run.add_start(first))
+    def turned(solution: Solution) -> Solution:
+        extents, intents = solution[1::-1] if is_turned else solution[:2]
+        return Solution(extents, intents, solution.error, leading=n_fixed)
+
+    def results() -> Iterator[Found]:
+        if givens.start:
+            first = turned(Solution(givens.start.extents, givens.start.intents, 0))
+            yield from run.from_start((first.extents, first.intents), has_moved=givens.has_moved)
+        yield from run.openings()
+        yield from run.improvements()
+
     best = None
-    for found in itertools.chain(given, run):
-        if best is None or merit(found, goal.max_error) < merit(best, goal.max_error):
+    for found in results():
+        if best is None or run.merit(found) < run.merit(best):
             best = found
             yield turned(best[1])
     if best and budget.timed_out and best[1].error > goal.max_error:
         yield turned(best[1])._replace(timed_out=True)
 
 
-def _check_start(problem: Problem, start: Solution) -> None:
-    if not problem.objective.overcover and problem.covers_zeros(start):
-        raise InputError("start covers zeros, which overcover=False forbids")
-    sizes = to_host(count(start.extents))
-    if ((sizes > 0) & (sizes < problem.objective.min_rows)).any():
-        raise InputError(
-            f"start has a factor of fewer than min_rows={problem.objective.min_rows} rows"
-        )
+def _finish(found: Factorization, data: BitMatrix, options: Mapping[str, Any]) -> Factorization:
+    """Pass on the names of given factors, and say so if it was the limits that ended the search."""
+    found = Givens.of(data, options.get("fixed"), options.get("start")).name(found)
+    has_caps = set(found.objective.limits) - {"min_rows"}
+    if found.stop_reason == "no gain" and has_caps and options.get("k") is None:
+        return replace(found, stop_reason="limits")
+    return found
 
 
 SEARCH = Method(
@@ -123,5 +169,6 @@ SEARCH = Method(
     honours_missing=True,
     anytime=True,
     copies=3,
-    cost=MOSTLY_ON_THE_HOST,
+    cost=Cost(first=1000, each=200, calls=1000),
+    finish=_finish,
 )

@@ -1,59 +1,193 @@
-"""Which parts of the search answer which question. Each yields (cost, solution) as it goes."""
+"""The stages of a search. Each one that suits the question builds on what was found before."""
 
-from collections.abc import Iterator
+import math
+from collections import Counter
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from gpubmf.engine.budget import Budget
-from gpubmf.engine.method import Solution
-from gpubmf.kernels.primitives import count
+from gpubmf.factors.cover import covered
+from gpubmf.factors.objective import Objective
+from gpubmf.kernels.devices import Intents
+from gpubmf.kernels.words import take
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.convert import as_matrix
+from gpubmf.search import admission
+from gpubmf.search.admission import Factors, factors_of
+from gpubmf.search.bargain import least_size
 from gpubmf.search.exactly import exact_covers
-from gpubmf.search.problem import Found, Problem, merit
-from gpubmf.search.schedule import fewest_errors, fewest_factors
+from gpubmf.search.givens import keys_of
+from gpubmf.search.problem import Found, Problem
+from gpubmf.search.rebuild import rebuild
+from gpubmf.search.schedule import ample_part, fewest_errors, fewest_factors
 from gpubmf.search.starts import greedy_starts
+
+Stage = Callable[[], Iterator[Found]]
+
+_LOYALTY = 0.25
+"""What it costs to lose a factor of an outdated start, as a share of a typical factor's size."""
+_MENDING_SHARE = 0.4
+_GREEDY_SHARE = 0.15
+"""What the greedy methods get where they do not know the objective."""
+_EXACT_SHARE = 0.15
+_REBUILDING_SHARE = 0.3
+"""What `rebuild` gets where the chains come after it, and may cover zeros; else twice that."""
+_NEARLY_EXACT = 0.15
+_EXACT_WORK_PER_ONE = 30
 
 
 class Search:
-    """One run. `starts` collects the solutions that the chains may begin from."""
+    """One run. `found` collects a result of each stage, and the later stages begin from those."""
 
-    def __init__(self, problem: Problem, budget: Budget, rng: np.random.Generator) -> None:
-        self.problem, self.goal, self.budget, self.rng = problem, problem.goal, budget, rng
-        self.starts: list[Found] = []
+    def __init__(
+        self, problem: Problem, fixed: Intents | None, budget: Budget, rng: np.random.Generator
+    ) -> None:
+        self.problem, self.budget, self.rng = problem, budget, rng
+        self.found: list[Found] = []
+        self._fixed = None if fixed is None else (admission.holding(problem.data, fixed), fixed)
+        self._ideal: Found | None = None
+        """The best start as it was before the limits were applied."""
+        self._old_intents, self._bonus = Counter[bytes](), 0.0
 
-    def add_start(self, solution: Solution) -> Found:
-        allowed = count(solution.extents) >= self.problem.objective.min_rows
-        factors = solution.extents[allowed], solution.intents[allowed]
-        self.starts.append(self.problem.best_prefix(*factors, self.goal.k, self.goal.max_error))
-        return self.starts[-1]
+    def merit(self, found: Found) -> tuple[float, ...]:
+        """Lower is better. It is the problem's, less a bonus for each factor that survives."""
+        size, *rest = self.problem.merit(found)
+        if self._bonus and size < math.inf:
+            survivors = self._old_intents & Counter(keys_of(found[1].intents))
+            size -= self._bonus * survivors.total()
+        return size, *rest
 
-    def __iter__(self) -> Iterator[Found]:
-        problem, budget, enough = self.problem, self.budget, self.goal.max_error
-        for solution in greedy_starts(problem, budget):
-            if not self.starts and problem.objective.min_rows == 1:
-                # Ctrl-C may come while it is ordered.
-                yield problem.target.worth[0] * solution.error, solution
-            yield self.add_start(solution)
-        if problem.is_exact:
-            yield from self._exact(budget.part(1, most=budget.work / 2))
-            return
-        _, best = self._ranked()[0]
-        # Near an exact factorization, a prefix of a good one is the best start.
-        if 20 * best.error < 3 * problem.ones and 30 * problem.ones < budget.left:
-            yield from self._exact(budget.part(0.15))
-        if self._ranked()[0][1].error > enough and self.goal.k:
-            for found in fewest_errors(problem, self._ranked(), budget, self.rng):
-                yield found
-            self.starts.append(found)
-        _, best = self._ranked()[0]
-        if best.error <= enough > 0:
-            yield from fewest_factors(problem, best, budget, self.rng)
+    def ranked(self) -> list[Found]:
+        return sorted(self.found, key=self.merit)
 
-    def _ranked(self) -> list[Found]:
-        return sorted(self.starts, key=lambda found: merit(found, self.goal.max_error))
+    def openings(self) -> Iterator[Found]:
+        """The stages that need no solution to begin from."""
+        yield from self._greedy()
+        yield from self._exact()
 
-    def _exact(self, budget: Budget) -> Iterator[Found]:
+    def improvements(self) -> Iterator[Found]:
+        """The stages that improve on what was found."""
+        for stage in self._rebuilt, self._fewest_errors, self._smallest_at_coverage:
+            yield from self._keeping_best(stage())
+
+    def _keeping_best(self, results: Iterator[Found]) -> Iterator[Found]:
+        best = None
+        for found in results:
+            if best is None or self.merit(found) < self.merit(best):
+                yield (best := found)
+        if best:
+            self.found.append(best)
+
+    def _with_fixed(self, factors: Factors) -> Factors:
+        return admission.joined(self._fixed, factors) if self._fixed else factors
+
+    def _admit(self, factors: Factors) -> Found:
+        """Make a start of any factors."""
         problem = self.problem
-        clean = [s for _, s in self.starts if not problem.covers_zeros(s)]
-        least_rows = problem.objective.min_rows
-        for solution in exact_covers(problem.data, clean, budget, self.rng, least_rows):
-            yield self.add_start(solution)
+        if not problem.is_plain:
+            factors = admission.slimmed(problem, self._with_fixed(factors))
+            ideal = problem.best_prefix(*factors)
+            self._ideal = min(ideal, self._ideal or ideal, key=problem.merit)
+            factors = admission.lawful(problem, factors)
+        self.found.append(problem.best_prefix(*factors))
+        return self.found[-1]
+
+    def from_start(self, factors: Factors, *, has_moved: bool) -> Iterator[Found]:
+        """The user's start, mended with as few changes as may be if it is out of date."""
+        problem, data = self.problem, self.problem.data
+        if self._fixed:
+            taken = set(keys_of(self._fixed[1]))
+            own = np.flatnonzero([key not in taken for key in keys_of(factors[1])])
+            factors = take(factors[0], own), take(factors[1], own)
+        if has_moved:
+            factors = admission.with_idle_rows_placed(problem, factors)
+        clean = admission.without_zeros(data, factors)
+        is_outdated = has_moved or problem.scored(*factors)[1].error > problem.enough
+        may_cover_zeros = problem.objective.overcover and not problem.is_exact
+        if is_outdated and (problem.is_exact or problem.enough > 0):
+            yield from self._keeping_best(self._mended(clean))
+        yield self._admit(factors if may_cover_zeros else clean)
+
+    def _mended(self, factors: Factors) -> Iterator[Found]:
+        problem = self.problem
+        factors = self._with_fixed(factors)
+        if problem.objective.limits:
+            factors = admission.slimmed(problem, factors, rigid=factors[0].shape[0])
+        first = problem.cut(*admission.lawful(problem, factors))
+        start = first[1]
+        old = keys_of(start.intents)[problem.n_fixed :]
+        self._old_intents = Counter(old)
+        self._bonus = _LOYALTY * problem.size(start) / max(1, start.extents.shape[0])
+        yield first
+        budget = self.budget.part(_MENDING_SHARE)
+        for solution in rebuild(problem, start, budget, self.rng, len(old), self._bonus):
+            yield problem.scored(*factors_of(solution))
+
+    def _greedy(self) -> Iterator[Found]:
+        problem, budget = self.problem, self.budget
+        if not problem.is_plain:
+            objective = problem.objective
+            errors_only = Objective(objective.w_plus, objective.w_minus, objective.overcover)
+            problem = Problem(problem.data, errors_only, problem.goal, problem.effort)
+            budget = budget.part(_GREEDY_SHARE)
+        for solution in greedy_starts(problem, budget):
+            if not self.found:  # Ctrl-C or the time limit may come while it is being ordered.
+                factors = self._with_fixed(factors_of(solution))
+                yield self.problem.cut(*admission.lawful(self.problem, factors))
+            yield self._admit(factors_of(solution))
+
+    def _exact(self) -> Iterator[Found]:
+        """Near an exact factorization, a prefix of a good one is the best start."""
+        problem, objective = self.problem, self.problem.objective
+        _, best = self._ideal or self.ranked()[0]
+        is_near = best.error < _NEARLY_EXACT * problem.ones
+        is_affordable = _EXACT_WORK_PER_ONE * problem.ones < self.budget.left
+        if not (problem.is_exact or (is_near and is_affordable)):
+            return
+        is_all = (
+            problem.is_exact and not objective.has_size and set(objective.limits) <= {"min_rows"}
+        )
+        budget = self.budget if is_all else self.budget.part(_EXACT_SHARE)
+        starts = [s for _, s in self.found if not problem.covers_zeros(s)]
+        for solution in exact_covers(self._rest(), starts, budget, self.rng, objective.min_rows):
+            yield self._admit(factors_of(solution))
+
+    def _rest(self) -> BitMatrix:
+        """The data, in which the ones that the fixed factors cover are unknown."""
+        data = self.problem.data
+        if not self._fixed:
+            return data
+        done = BitMatrix(data.shape, columns=covered(*self._fixed, data.shape[1]))
+        return as_matrix(data, missing=done)
+
+    def _rebuilt(self) -> Iterator[Found]:
+        problem, best = self.problem, self.ranked()[0]
+        ideal = self._ideal or best
+        is_unhindered = problem.merit(best) <= problem.merit(ideal) and not best[1].error
+        if problem.is_plain or (self._ideal and is_unhindered and not problem.objective.has_size):
+            return
+        share = _REBUILDING_SHARE * (1 if problem.objective.overcover else 2)
+        is_alone = problem.is_exact or (problem.goal.k is None and not problem.objective.overcover)
+        factors = admission.without_zeros(problem.data, factors_of(ideal[1]))
+        factors = admission.lawful(problem, factors)
+        if problem.goal.k is None:
+            factors = admission.with_tight_lines_cut(problem, factors)
+        budget = self.budget.part(1 if is_alone else share)
+        for solution in rebuild(problem, problem.scored(*factors)[1], budget, self.rng):
+            yield problem.scored(*factors_of(solution))
+
+    def _fewest_errors(self) -> Iterator[Found]:
+        problem, ranked = self.problem, self.ranked()
+        if problem.goal.k and ranked[0][1].error > problem.enough:
+            yield from fewest_errors(problem, ranked, self.budget, self.rng)
+
+    def _smallest_at_coverage(self) -> Iterator[Found]:
+        problem, (_, best) = self.problem, min(self.found, key=self.problem.merit)
+        if not best.error <= problem.enough > 0:
+            return
+        if not problem.objective.has_size:
+            yield from fewest_factors(problem, best, self.budget, self.rng)
+        elif problem.objective.overcover:
+            budget = ample_part(problem, best.extents.shape[0], self.budget)
+            yield from least_size(problem, best, budget, self.rng)

@@ -1,13 +1,15 @@
 """What a search minimises."""
 
+import math
+
 import numpy as np
 
 from gpubmf.engine.method import Goal, Solution
-from gpubmf.factors.cover import greedy_order
+from gpubmf.factors.cover import factor_sizes, greedy_order
 from gpubmf.factors.objective import Objective
-from gpubmf.kernels.devices import Array, Extents, Intents, namespace, to_host
+from gpubmf.kernels.devices import Extents, Intents, namespace, to_host
 from gpubmf.kernels.primitives import count, prefix_cover
-from gpubmf.kernels.refit import Target
+from gpubmf.kernels.refit import NO_LIMIT, Rules, Target, Terms, appraise
 from gpubmf.kernels.words import blank, take
 from gpubmf.matrix.bitmatrix import BitMatrix
 
@@ -16,77 +18,111 @@ Found = tuple[int, Solution]
 
 
 class Problem:
-    """A matrix, what is asked of its factors, and how hard to try."""
+    """A matrix, what is asked of its factors, and how hard to try.
 
-    def __init__(self, data: BitMatrix, objective: Objective, goal: Goal, effort: float) -> None:
+    The first `n_fixed` factors of every solution are given, and keep their columns.
+    """
+
+    def __init__(
+        self, data: BitMatrix, objective: Objective, goal: Goal, effort: float, n_fixed: int = 0
+    ) -> None:
         self.data, self.objective, self.goal, self.effort = data, objective, goal, effort
+        self.n_fixed = n_fixed
         self.is_exact = goal.k is None and not goal.max_error
-        self.is_plain = not (objective.has_size or objective.limits)
+        self.is_plain = not (objective.has_size or objective.limits or n_fixed)
         """Whether only errors count, and any rectangle is allowed."""
-        worth, least_rows = objective.worth, objective.min_rows
-        if not objective.overcover:
-            worth = 1, 1 << max(data.shape).bit_length()  # More than any line can gain.
-        supports = count(data.columns)
-        unknown = data.missing and data.missing.columns
-        self.target = Target(data.columns, unknown, supports, data.shape[0], worth, least_rows)
-        supports = to_host(supports)
-        self.ones = int(supports.sum())
-        self.empty_cost = worth[0] * self.ones
-        widths = to_host(count(data.rows))
-        self.seed_rows = _favouring_large(widths)
+        seeks_total = objective.has_size and goal.k is not None and not goal.max_error
+        self.enough = -1 if seeks_total else goal.max_error
+        """With so few errors only the size counts. It is -1 where the total always does."""
+        rules = rules_of(objective, n_fixed)
+        self.worth = rules.reward, rules.penalty
+
+        ones, unknown = count(data.columns), data.missing and data.missing.columns
+        supports = ones if unknown is None else ones + count(unknown)
+        heights, widths = to_host(ones), to_host(count(data.rows))
+        self.ones = int(heights.sum())
+        self.target = Target(data.columns, unknown, supports, data.shape[0], self.ones, rules)
+        self.empty_cost = rules.reward * self.ones
+        self.seed_rows, self.seed_columns = _favouring_large(widths), _favouring_large(heights)
         self.width = float(widths[self.seed_rows].mean()) if self.ones else 0.0
-        self.seed_columns = _favouring_large(supports)
         # A refit skips the columns that are too sparse to gain on its rows.
-        typical = np.median(supports[self.seed_columns]) if self.ones else 0
-        self.likely_columns = (
-            len(supports) if unknown is not None else (2 * supports > typical).sum()
-        )
+        typical = np.median(heights[self.seed_columns]) if self.ones else 0
+        self.likely_columns = int((2 * to_host(supports) > typical).sum())
 
     def turned(self) -> "Problem":
-        """The same problem on the transposed matrix."""
+        """The same problem on the transposed matrix. It must have no fixed factors."""
         return Problem(self.data.T, self.objective.turned(), self.goal, self.effort)
-
-    def curves(self, extents: Extents, intents: Intents) -> tuple[np.ndarray, np.ndarray]:
-        """The cost and the error of each prefix of stacked factorizations, (b, k + 1) each."""
-        fresh = to_host(prefix_cover(extents, intents, self.target.ones, self.target.unknown))
-        covered = np.cumulative_sum(fresh, axis=1, include_initial=True)
-        under, over = self.ones - covered[:, :, 0], covered[:, :, 1]
-        reward, penalty = self.target.worth
-        return reward * under + penalty * over, under + over
 
     def score(self, extents: Extents, intents: Intents) -> tuple[np.ndarray, np.ndarray]:
         """The cost and the error of stacked factorizations, (b,) each."""
-        costs, errors = self.curves(extents, intents)
-        return costs[:, -1], errors[:, -1]
+        marks = to_host(appraise(extents, intents, self.target))
+        return marks[:, 0], marks[:, 1]
+
+    def scored(self, extents: Extents, intents: Intents) -> Found:
+        costs, errors = self.score(extents[None, ...], intents[None, ...])
+        return int(costs[0]), Solution(extents, intents, int(errors[0]))
+
+    def size(self, solution: Solution) -> int:
+        """The weighted size of the factors; their number if it has no weights."""
+        if not self.objective.has_size:
+            return solution.extents.shape[0]
+        return int(factor_sizes(solution.extents, solution.intents, self.objective).sum())
+
+    def _newly_covered(self, extents: Extents, intents: Intents) -> np.ndarray:
+        """The ones and the zeros that each factor is the first to cover, (k, 2)."""
+        stack = extents[None, ...], intents[None, ...]
+        return to_host(prefix_cover(*stack, self.target.ones, self.target.unknown))[0]
 
     def covers_zeros(self, solution: Solution) -> bool:
-        factors = solution.extents[None, ...], solution.intents[None, ...]
-        return bool(to_host(prefix_cover(*factors, *self.target[:2]))[:, :, 1].any())
+        return bool(self._newly_covered(solution.extents, solution.intents)[:, 1].any())
 
-    def best_prefix(self, extents: Extents, intents: Intents, k: int | None, enough: int) -> Found:
-        """The shortest prefix with an error of `enough`, or else the cheapest of at most k.
+    def best_prefix(self, extents: Extents, intents: Intents) -> Found:
+        """The shortest prefix that has few enough errors, or else the cheapest of at most k.
 
-        The order given and the greedy order are both tried. Returns its cost too.
+        The order given and the greedy order are both tried.
         """
-        order = greedy_order(self.data, extents, intents, self.target.worth)
-        options = []
-        for rows, columns in (extents, intents), (take(extents, order), take(intents, order)):
-            curves = self.curves(rows[None, ...], columns[None, ...])
-            costs, errors = (curve[0, : None if k is None else k + 1] for curve in curves)
-            size = int((errors <= enough).argmax() if errors.min() <= enough else costs.argmin())
-            solution = Solution(rows[:size, :], columns[:size, :], int(errors[size]))
-            options.append((int(costs[size]), solution))
-        return min(options, key=lambda found: merit(found, enough))
+        order = greedy_order(self.data, extents, intents, self.objective, self.n_fixed)
+        orders = (extents, intents), (take(extents, order), take(intents, order))
+        return min((self.cut(*factors) for factors in orders), key=self.merit)
+
+    def cut(self, extents: Extents, intents: Intents) -> Found:
+        """That prefix, in the order given."""
+        fresh = self._newly_covered(extents, intents)[: self.goal.k]
+        covered = np.cumulative_sum(fresh, axis=0, include_initial=True)
+        sizes = factor_sizes(extents, intents, self.objective)[: self.goal.k]
+        sizes = np.cumulative_sum(sizes, include_initial=True)
+        missed, wrong = self.ones - covered[:, 0], covered[:, 1]
+        costs, errors = self.worth[0] * missed + self.worth[1] * wrong + sizes, missed + wrong
+        aim = errors if self.goal.k is None else costs
+        reaches = errors[self.n_fixed :] <= self.enough
+        k = self.n_fixed + int(reaches.argmax() if reaches.any() else aim[self.n_fixed :].argmin())
+        return int(costs[k]), Solution(extents[:k, :], intents[:k, :], int(errors[k]))
+
+    def merit(self, found: Found) -> tuple[float, float, int]:
+        """Lower is better: few enough errors at a small size; else few errors; then a low cost."""
+        cost, solution = found
+        if solution.error <= self.enough:
+            return self.size(solution), cost, solution.extents.shape[0]
+        return math.inf, solution.error if self.goal.k is None else cost, solution.extents.shape[0]
 
 
-def merit(found: Found, enough: int) -> tuple[float, int, int]:
-    """Lower is better: reaching the error `enough` with few factors, then a low cost."""
-    cost, solution = found
-    k = solution.extents.shape[0]
-    return k if solution.error <= enough else np.inf, cost, k
+def rules_of(objective: Objective, n_fixed: int = 0) -> Rules:
+    """An objective as the kernels take it."""
+    prices = objective.prices
+    rows, columns = (
+        Terms(
+            price,
+            min(side.min_rows, NO_LIMIT),
+            min(side.max_rows or NO_LIMIT, NO_LIMIT),
+            min(side.max_factors_per_row or NO_LIMIT, NO_LIMIT),
+        )
+        for side, price in ((objective, prices.row), (objective.turned(), prices.column))
+    )
+    overcover = int(objective.overcover)
+    return Rules(*prices[:2], overcover, prices.factor, n_fixed, rows, columns)
 
 
-def padded(solution: Solution, k: int) -> tuple[Array, Array]:
+def padded(solution: Solution, k: int) -> tuple[Extents, Intents]:
     """The factors, followed by empty ones up to k."""
     extents, intents = (
         namespace(lines).concat((lines, blank((k - lines.shape[0], lines.shape[1]), lines)))

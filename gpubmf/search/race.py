@@ -73,7 +73,7 @@ class Race:
             part = budget.part(shares[runner] / shares[order[place:]].sum())
             best = None
             for found in self._runners[runner](part):
-                if found[1].error <= self._problem.goal.max_error:
+                if found[1].error <= self._problem.enough:
                     self._reward(np.arange(len(shares)) == runner)
                     yield found
                     return
@@ -102,7 +102,7 @@ class Race:
     def _run_chains(self, budget: Budget) -> Iterator[Found]:
         starts = [padded(solution, self._k) for _, solution in self._elite]
         chains = Chains(self._problem, starts, budget.left, self._rng)
-        yield from chains.anneal(budget, self._problem.goal.max_error)
+        yield from chains.anneal(budget, self._problem.enough)
 
     def _run_swaps(self, swaps: Swaps, style: Style, budget: Budget) -> Iterator[Found]:
         """Walk on from the best solution while that pays, and otherwise often from another."""

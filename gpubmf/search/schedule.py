@@ -25,7 +25,7 @@ _WAYS_TO_DROP = 4
 _DROP_OVERHEAD, _DROP_PER_WORD = 500_000, 20
 
 
-def _part_for(problem: Problem, k: int, budget: Budget) -> Budget:
+def ample_part(problem: Problem, k: int, budget: Budget) -> Budget:
     rounds = _ROUNDS_PER_LINE * k * (100 + sum(problem.data.shape)) * problem.effort
     return budget.part(1, most=rounds * round_cost(problem, k))
 
@@ -35,15 +35,16 @@ def fewest_errors(
 ) -> Iterator[Found]:
     """The lowest cost with the goal's k factors. `starts` come with the best first."""
     longest = max(solution.extents.shape[0] for _, solution in starts)
-    k = min(problem.goal.k or longest, max(longest, min(problem.data.shape)))
-    budget = _part_for(problem, k, budget)
+    useful = problem.ones if problem.objective.limits else min(problem.data.shape) + problem.n_fixed
+    k = min(problem.goal.k or longest, max(longest, useful))
+    budget = ample_part(problem, k, budget)
     race = Race(problem, budget, rng)
     race.begin(k, starts)
     laps = _LAPS[: 1 + race.has_rivals * int(budget.left / _WORK_PER_LAP)]
     lowest = math.inf
     for lap, length in enumerate(laps):
         for cost, solution in race.lap(budget.part(length / sum(laps[lap:]))):
-            if solution.error <= problem.goal.max_error:
+            if solution.error <= problem.enough:
                 yield cost, solution
                 return
             if cost < lowest:
@@ -59,10 +60,10 @@ def fewest_factors(
 
     While that is easy, twice as many are dropped each time.
     """
-    budget = _part_for(problem, best.extents.shape[0], budget)
+    budget = ample_part(problem, best.extents.shape[0], budget)
     race, stride = Race(problem, budget, rng), 1
-    while (size := best.extents.shape[0]) > 1 and budget.used < 1:
-        stride = min(stride, size // 2)
+    while (size := best.extents.shape[0]) > max(1, problem.n_fixed) and budget.used < 1:
+        stride = min(stride, size // 2, size - problem.n_fixed)
         race.begin(size - stride, _without_weakest(problem, best, stride, budget))
         work = _FIRST_LAP_ROUNDS * (size + 10) * round_cost(problem, size)
         found = _reaching(problem, race.lap(budget.part(1, most=work)))
@@ -78,7 +79,7 @@ def fewest_factors(
 
 def _reaching(problem: Problem, results: Iterator[Found]) -> Found | None:
     """The first of `results` that has the goal's coverage."""
-    return next((found for found in results if found[1].error <= problem.goal.max_error), None)
+    return next((found for found in results if found[1].error <= problem.enough), None)
 
 
 def _without_weakest(
@@ -87,9 +88,10 @@ def _without_weakest(
     """A few ways to drop `how_many` of the factors that are least missed, the best first."""
     ones, zeros = own_cells(problem.data, solution.extents, solution.intents)
     order = np.argsort(ones - zeros, kind="stable")
+    order = order[order >= problem.n_fixed]
     ways = []
     for skipped in range(min(_WAYS_TO_DROP, len(order) - how_many + 1)):
-        kept = np.sort(np.delete(order, slice(skipped, skipped + how_many)))
+        kept = np.delete(np.arange(len(ones)), order[skipped : skipped + how_many])
         extents, intents = take(solution.extents, kept), take(solution.intents, kept)
         costs, errors = problem.score(extents[None, ...], intents[None, ...])
         ways.append((int(costs[0]), Solution(extents, intents, int(errors[0]))))

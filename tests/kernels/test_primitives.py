@@ -6,7 +6,6 @@ import pytest
 from gpubmf.kernels import primitives
 from gpubmf.kernels.climbing import Peak, Terrain, best_closure
 from gpubmf.kernels.devices import to_host
-from gpubmf.kernels.refit import Target, refit
 from gpubmf.kernels.regression import regress
 from gpubmf.kernels.words import Weights, n_words
 
@@ -166,34 +165,3 @@ def test_prefix_cover(backend, draw, n, m, with_unknown):
     given = [backend(packed(a)) for a in (extents, intents, ones, unknown)]
     result = primitives.prefix_cover(*given[:3], given[3] if with_unknown else None)
     same(result, np.diff(totals, axis=1, prepend=0))
-
-
-@pytest.mark.parametrize(
-    ("worth", "least_rows", "own_start"),
-    [((1, 1), 1, False), ((2, 3), 4, False), ((1, 2**14), 1, True)],
-)
-def test_refit(backend, draw, n, m, worth, least_rows, own_start):
-    unknown = draw(m, n, p=0.1 * (least_rows > 1))
-    ones, slots = draw(m, n) & ~unknown, np.array([2, 0])
-    extents, intents, starts = draw(2, 3, n, p=0.4), draw(2, 3, m, p=0.2), draw(2, 2, m, p=0.1)
-    row_coins, column_coins = draw(2, n, p=0.3), draw(2, m, p=0.3)
-    state = backend(packed(extents)), backend(packed(intents))
-    hidden = backend(packed(unknown)) if unknown.any() else None
-    target = Target(backend(packed(ones)), hidden, backend(ones.sum(axis=1)), n, worth, least_rows)
-    coins = backend(packed(row_coins)), backend(packed(column_coins))
-    refit(*state, backend(slots), None if own_start else backend(packed(starts)), 2, *coins, target)
-
-    for chain, slot in enumerate(slots):
-        others = np.arange(3) != slot
-        free = ~(intents[chain, others].T @ extents[chain, others]) & ~unknown
-        value = np.where(ones, worth[0], -worth[1]) * free
-        best = 0, False, False
-        for columns in intents[chain, [slot]] if own_start else starts[chain]:
-            for _ in range(2):
-                rows = columns @ value + row_coins[chain] > 0
-                columns = value @ rows + column_coins[chain] > 0
-            if (gain := columns @ value @ rows) > best[0] and rows.sum() >= least_rows:
-                best = gain, rows, columns
-        _, extents[chain, slot], intents[chain, slot] = best
-    same(state[0], packed(extents))
-    same(state[1], packed(intents))

@@ -131,12 +131,10 @@ def test_never_worse_than_its_start(X):
     assert search(X, effort=1e-6, start=exact).k <= exact.k
 
 
-def test_a_start_must_keep_the_limits():
+def test_a_start_is_cut_to_the_limits():
     everything = np.ones((6, 1)), np.ones((1, 4))
-    with pytest.raises(gpubmf.InputError, match="start covers zeros"):
-        search(X6, k=1, start=everything, overcover=False)
-    with pytest.raises(gpubmf.InputError, match="fewer than min_rows=7"):
-        search(X6, k=1, start=everything, min_rows=7)
+    assert not gpubmf.assess(X6, search(X6, k=1, start=everything, overcover=False)).overcover.any()
+    assert search(X6, k=1, start=everything, min_rows=7).k == 0
 
 
 def test_an_interrupt_carries_the_best_so_far(monkeypatch):

@@ -7,11 +7,11 @@ import numpy as np
 from numpy import ascontiguousarray as dense
 
 from gpubmf.kernels.climbing import Climber, Seeds, Terrain
-from gpubmf.kernels.cpu import closure, counting, layout, refitting, regression, voting
+from gpubmf.kernels.cpu import closure, counting, layout, regression, voting
 from gpubmf.kernels.cpu.climber import CpuClimber
 from gpubmf.kernels.cpu.lanes import LANE
+from gpubmf.kernels.cpu.refit import launch as local_search
 from gpubmf.kernels.cpu.room import NO_LINES, everyone, lanes_of, or_ones, spare_lines, spare_lists
-from gpubmf.kernels.refit import Target
 from gpubmf.kernels.threads import spread
 from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, n_words
 
@@ -189,27 +189,4 @@ def regress(
     return choices
 
 
-def refit(
-    extents: np.ndarray,
-    intents: np.ndarray,
-    slots: np.ndarray,
-    starts: np.ndarray | None,
-    passes: int,
-    row_coins: np.ndarray,
-    column_coins: np.ndarray,
-    target: Target,
-) -> None:
-    (b, k, down), across, m = extents.shape, intents.shape[2], len(target.ones)
-    starts = NO_LINES[None] if starts is None else dense(starts)
-    moves = extents, intents, dense(slots), starts, passes, row_coins, column_coins
-    unknown = NO_LINES if target.unknown is None else target.unknown
-    data = target.ones, unknown, target.supports, everyone(target.n), *target.worth
-
-    def work(start: int, stop: int) -> None:
-        scratch = spare_lines(m + 1, down), _counter(), spare_lines(down), spare_lines(across)
-        refitting.refit(
-            *moves, *data, target.least_rows, *scratch, spare_lists(5, m + 1, down), start, stop
-        )
-
-    fits = passes * max(1, starts.shape[1])
-    spread(work, b, b * (3 + lanes_of(down)) * (8 * k + fits * (m + 50)))
+refit, appraise, relatives = local_search.refit, local_search.appraise, local_search.relatives

@@ -5,8 +5,8 @@ import math
 import cupy
 
 from gpubmf.kernels import climbing, primitives, regression
-from gpubmf.kernels import refit as refitting
 from gpubmf.kernels.climbing import Peak, Seeds, Terrain
+from gpubmf.kernels.cuda import refit as local_search
 from gpubmf.kernels.cuda import runtime, tensor, trials
 from gpubmf.kernels.cuda.checking import checked
 from gpubmf.kernels.cuda.runtime import (
@@ -23,8 +23,7 @@ from gpubmf.kernels.cuda.runtime import (
     totals,
 )
 from gpubmf.kernels.devices import Array, Extents, Intents, Line, Lines
-from gpubmf.kernels.refit import Target
-from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, blocks, keep, n_words, working_size
+from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, n_words
 
 _pack = Kernel("layout", "pack", BY_THREAD)
 _unpack = Kernel("layout", "unpack", BY_THREAD)
@@ -44,8 +43,6 @@ _closure_take = Kernel("closure", "closure_take", BY_WARP)
 _seed_scores = Kernel("seeds", "seed_scores", BY_BLOCK)
 _seed_take = Kernel("seeds", "seed_take", BY_BLOCK)
 _vote = Kernel("voting", "vote", BY_WARP)
-_cover_of_others = Kernel("voting", "cover_of_others", BY_THREAD)
-_refit_starts = Kernel("voting", "refit_starts", BY_BLOCK)
 _regress_by_thread = Kernel("regression", "regress_by_thread", BY_THREAD)
 _regress_by_warp = Kernel("regression", "regress_by_warp", BY_WARP)
 _regress_by_block = Kernel("regression", "regress_by_block", BY_BLOCK)
@@ -247,30 +244,4 @@ def regress(
     return choices
 
 
-@checked(refitting.refit, trials.refit)
-def refit(
-    extents: Extents,
-    intents: Intents,
-    slots: Array,
-    starts: Array | None,
-    passes: int,
-    row_coins: Lines,
-    column_coins: Lines,
-    target: Target,
-) -> None:
-    (m, words), k = target.ones.shape, extents.shape[1]
-    for some in blocks(len(extents), m * words, working_size(extents)):
-        chains, slot = cupy.arange(some.start, some.stop), slots[some]
-        columns = intents[chains, slot][:, None] if starts is None else starts[some].copy()
-        b, s, _ = columns.shape
-        covers, rows = runtime.lines(b, m, words), runtime.lines(b, s, words)
-        others = extents[some], primitives.transpose(intents[some], m), slot, target.unknown
-        _cover_of_others(covers.size, *others, covers, b, k, m, words)
-        scores = totals((b, s), pieces=1)
-        arrays = rows, columns, scores, covers, target.ones, row_coins[some], column_coins[some]
-        rules = *target.worth, target.least_rows, passes
-        _refit_starts(b * s, *arrays, *rules, b, s, target.n, m)
-        best = cupy.arange(b), scores.argmax(axis=1)
-        has_gain = scores[best] > 0
-        extents[chains, slot] = keep(has_gain, rows[best])
-        intents[chains, slot] = keep(has_gain, columns[best])
+refit, appraise, relatives = local_search.refit, local_search.appraise, local_search.relatives

@@ -61,6 +61,8 @@ def _as_parameter(argument: Argument) -> Array:
         return _NULL
     if isinstance(argument, Integral):
         return np.int64(argument)
+    if isinstance(argument, np.ndarray):  # One element, which is passed as a struct.
+        return argument
     return cupy.ascontiguousarray(argument)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from gpubmf.kernels.climbing import Peak, Seeds, Terrain
 from gpubmf.kernels.devices import Array
-from gpubmf.kernels.refit import Target
+from gpubmf.kernels.refit import Rules, Target, Terms
 from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, full, n_words, random_lines
 
 Run = Callable[..., Any]
@@ -185,14 +185,38 @@ def regress(run: Run, put: Put) -> Iterator[Array]:
         yield run(*given, draw.weights(put, n, width).words, (21, 20))
 
 
-def refit(run: Run, put: Put) -> Iterator[Array]:
-    draw, n, m = _Draw(), 131, 70
+def _chains(draw: _Draw, put: Put, rules: Rules) -> tuple[Array, Array, Target]:
+    """Two chains of four factors, and what they fit."""
+    n, m = 131, 70
     unknown = draw.lines(m, n, density=0.125)
     ones = draw.lines(m, n) & ~unknown
-    supports = np.bitwise_count(ones).sum(axis=1, dtype=np.int64)
-    factors = put(draw.lines(2, 3, n, density=0.25)), put(draw.lines(2, 3, m, density=0.125))
-    coins = put(draw.lines(2, n)), put(draw.lines(2, m))
-    for starts, worth in (None, (2, 3)), (put(draw.lines(2, 2, m, density=0.03)), (1, 256)):
-        target = Target(put(ones), put(unknown), put(supports), n, worth, 2)
-        run(*factors, put(np.array([2, 0])), starts, 2, *coins, target)
-        yield from factors
+    supports = np.bitwise_count(ones | unknown).sum(axis=1, dtype=np.int64)
+    n_ones = int(np.bitwise_count(ones).sum())
+    target = Target(put(ones), put(unknown), put(supports), n, n_ones, rules)
+    return put(draw.lines(2, 4, n, density=0.25)), put(draw.lines(2, 4, m, density=0.125)), target
+
+
+_CAPPED = Rules(3, 2, 1, 2, 1, Terms(1, 2, 20, 2), Terms(2, 3, 5, 2))
+_WITHOUT_ZEROS = Rules(overcover=0, rows=Terms(least=12))
+
+
+def refit(run: Run, put: Put) -> Iterator[Array]:
+    draw, slots = _Draw(), put(np.array([[2, 0], [1, 3]]))
+    for rules, n_starts in (Rules(), 0), (_CAPPED, 2), (_WITHOUT_ZEROS, 1):
+        extents, intents, target = _chains(draw, put, rules)
+        starts = (
+            put(draw.lines(2, 2, n_starts, len(target.ones), density=0.04)) if n_starts else None
+        )
+        run(extents, intents, slots, starts, max(1, n_starts), put(draw.lines(2, 2 * WORD)), target)
+        yield from (extents, intents)
+
+
+def appraise(run: Run, put: Put) -> Iterator[Array]:
+    yield run(*_chains(_Draw(), put, _CAPPED))
+
+
+def relatives(run: Run, put: Put) -> Iterator[Array]:
+    draw, k = _Draw(), 260
+    factors = put(draw.lines(2, k, 600)), put(draw.lines(2, k, 70, density=0.125))
+    slots, luck = put(np.array([[2, 259, 7], [1, 3, 0]])), put(draw.rng.integers(1, 3, (2, k)))
+    yield run(*factors, slots, 2, luck, 6)

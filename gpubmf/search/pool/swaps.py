@@ -60,7 +60,7 @@ class Swaps:
     ) -> None:
         self._problem, self._axes, self._rng = problem, (rows, columns), rng
         overcover = problem.objective.overcover
-        reward, penalty = problem.target.worth if overcover else (1, 1)
+        reward, penalty = problem.worth if overcover else (1, 1)
         self._prices = reward, penalty = _GRAIN * reward, _GRAIN * penalty
         zero = -penalty if overcover else -math.inf
         self._board = empty_board(problem.data, rows, columns, reward, zero)

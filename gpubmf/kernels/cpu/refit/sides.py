@@ -1,0 +1,193 @@
+"""The two halves of a pass. Rows are scored on bit-sliced counters, so one layout serves both."""
+
+import numpy as np
+
+from gpubmf.kernels.cpu.jit import Ints, Line, Lines, OutInts, OutLine, OutLines, inline, subroutine
+from gpubmf.kernels.cpu.lanes import (
+    LANE,
+    load,
+    lowest,
+    ones_in,
+    splat,
+    store,
+    total,
+    without_lowest,
+)
+from gpubmf.kernels.cpu.refit.covers import Covers, Matrix, Room
+from gpubmf.kernels.cpu.sets import assign, fill, has, list_lanes, list_members
+from gpubmf.kernels.cpu.voting import STRETCH, reset, tally, winners_at
+from gpubmf.kernels.refit import Rules, Terms
+
+_ONE = np.uint64(1)
+
+
+@inline
+def size_of(line: Line) -> int:
+    size = splat(0)
+    for at in range(0, len(line), LANE):
+        size += ones_in(load(line, at))
+    return total(size)
+
+
+@subroutine
+def find_free(
+    lines: Lines, but: int, most_load: int, everyone: Line, counter: OutLines, free: OutLine
+) -> None:
+    """Write the indices that are in fewer than `most_load` of the `lines`, `but` for one."""
+    assign(free, everyone)
+    for at in range(0, len(everyone) if most_load < len(lines) else 0, LANE):
+        planes = reset(counter, LANE, len(lines), most_load)
+        for factor in range(len(lines)):
+            if factor != but:
+                tally(counter, 0, planes, load(lines[factor], at), splat(0), 1)
+        store(free, at, load(everyone, at) & ~winners_at(counter, 0, planes))
+
+
+@subroutine
+def _keep_best(among: Line, scores: Ints, wanted: int, members: OutInts, chosen: OutLine) -> int:
+    """Choose the `wanted` highest scores, the first on a tie; nothing if there are too few."""
+    n_members = list_members(among, members)
+    fill(chosen, 0)
+    if n_members < wanted:
+        return 0
+    low = high = scores[members[0]]
+    for s in range(n_members):
+        low, high = min(low, scores[members[s]]), max(high, scores[members[s]])
+    above = 0
+    while low < high:  # The lowest score that is chosen lies between them.
+        middle, reaching = (low + high + 1) >> 1, 0
+        for s in range(n_members):
+            reaching += scores[members[s]] >= middle
+        if reaching >= wanted:
+            low = middle
+        else:
+            high, above = middle - 1, reaching
+    ties = wanted - above
+    for s in range(n_members):
+        index = members[s]
+        ties -= scores[index] == low
+        if scores[index] > low or (scores[index] == low and ties >= 0):
+            chosen[index >> 6] |= _ONE << np.uint64(index & 63)
+    return wanted
+
+
+@inline
+def _is_out_of_bounds(size: int, terms: Terms) -> bool:
+    return 0 < size < terms.least or size > terms.most
+
+
+@inline
+def _bring_within(terms: Terms, size: int, room: Room, chosen: OutLine) -> int:
+    """Fill `chosen` up from ``room.able``, or thin it out, by ``room.scores``."""
+    if size < terms.least:
+        return _keep_best(room.able[: len(chosen)], room.scores, terms.least, room.members, chosen)
+    return _keep_best(chosen, room.scores, terms.most, room.members, chosen)
+
+
+@subroutine
+def _score_rows(matrix: Matrix, rules: Rules, covers: Covers, room: Room, n_members: int) -> None:
+    """Write the score of each able row on the listed columns, as a plain number."""
+    for w in range(len(room.rows)):
+        scores = room.scores[64 * w : 64 * w + 64]
+        for bit in range(64):
+            scores[bit] = 0
+        for s in range(n_members):
+            j = room.members[s]
+            counting = room.able[w] & ~covers.lines[covers.class_of[j], w]
+            if len(matrix.unknown):
+                counting &= ~matrix.unknown[j, w]
+            while counting:
+                bit, counting = lowest(counting), without_lowest(counting)
+                scores[bit] += rules.reward if has(matrix.ones[j], 64 * w + bit) else -rules.penalty
+
+
+@inline
+def fit_rows(
+    matrix: Matrix, rules: Rules, covers: Covers, room: Room, price: int, coins: np.uint64
+) -> int:
+    """Write the rows that gain on ``room.columns`` to ``room.rows``; return how many they are."""
+    reward, penalty = rules.reward, rules.penalty * rules.overcover
+    counter, able, has_unknown = room.counter, room.able, len(matrix.unknown) > 0
+    n_members = list_members(room.columns, room.members)
+    assign(able[: len(room.rows)], room.free_rows)
+    sizes = nothing = splat(0)
+    for first in range(0, len(room.rows), STRETCH):
+        words = min(STRETCH, len(room.rows) - first)
+        planes = reset(counter, words, n_members * max(reward, penalty), price + 1)
+        for at in range(0, words, LANE):
+            tally(counter, at, planes, splat(coins), nothing, 1)
+        for s in range(n_members):
+            j = room.members[s]
+            column, cover = matrix.ones[j], covers.lines[covers.class_of[j]]
+            for at in range(0, words, LANE):
+                free, cells = ~load(cover, first + at), load(column, first + at)
+                up, down = free & cells, free & ~cells
+                if has_unknown:
+                    down &= ~load(matrix.unknown[j], first + at)
+                if reward == penalty:
+                    tally(counter, at, planes, up, down, reward)
+                    continue
+                tally(counter, at, planes, up, nothing, reward)
+                tally(counter, at, planes, nothing, down, penalty)
+                if not rules.overcover:
+                    store(able, first + at, load(able, first + at) & ~down)
+        for at in range(0, words, LANE):
+            won = winners_at(counter, at, planes) & load(able[: len(room.rows)], first + at)
+            store(room.rows, first + at, won)
+            sizes += ones_in(won)
+    size = total(sizes)
+    if _is_out_of_bounds(size, rules.rows):
+        _score_rows(matrix, rules, covers, room, n_members)
+        return _bring_within(rules.rows, size, room, room.rows)
+    return size
+
+
+@inline
+def _count_free(rows: Line, cover: Line, cells: Line, lanes: Ints, n_lanes: int) -> int:
+    """The `cells` of a column that lie in `rows` and not in `cover`, within the listed lanes."""
+    ones = splat(0)
+    for t in range(n_lanes):
+        at = lanes[t]
+        ones += ones_in(load(rows, at) & load(cells, at) & ~load(cover, at))
+    return total(ones)
+
+
+@inline
+def fit_columns(
+    matrix: Matrix, rules: Rules, covers: Covers, room: Room, price: int, coins: np.uint64
+) -> int:
+    """Write the columns that gain on ``room.rows`` to ``room.columns``; return their net gain."""
+    rows, lanes, m = room.rows, room.lanes, len(matrix.ones)
+    n_lanes = list_lanes(rows, 0, len(rows), lanes)
+    for c in range(len(covers.cells)):
+        covers.cells[c] = -1
+    size = 0
+    for w in range(len(room.columns)):
+        able = willing = np.uint64(0)
+        for j in range(64 * w, min(64 * w + 64, m)):
+            bit, c = _ONE << np.uint64(j & 63), covers.class_of[j]
+            if covers.cells[c] < 0:
+                covers.cells[c] = _count_free(rows, covers.lines[c], rows, lanes, n_lanes)
+            cells, support = covers.cells[c], matrix.supports[j]
+            is_hopeless = rules.reward * support < rules.penalty * (cells - support)
+            is_vetoed = cells > support and not rules.overcover
+            if (is_hopeless and rules.columns.least == 1) or is_vetoed:
+                continue
+            busy = n_lanes if cells else 0
+            ones = _count_free(rows, covers.lines[c], matrix.ones[j], lanes, busy)
+            zeros = cells - ones
+            if len(matrix.unknown):
+                zeros -= _count_free(rows, covers.lines[c], matrix.unknown[j], lanes, busy)
+            score = room.scores[j] = rules.reward * ones - rules.penalty * zeros
+            if room.free_columns[w] & bit and (rules.overcover or not zeros):
+                able |= bit
+                if score + (coins & bit != 0) > price:
+                    willing |= bit
+                    size += 1
+        room.able[w], room.columns[w] = able, willing
+    if _is_out_of_bounds(size, rules.columns):
+        _bring_within(rules.columns, size, room, room.columns)
+    gain = 0
+    for s in range(list_members(room.columns, room.members)):
+        gain += room.scores[room.members[s]] - price
+    return gain

@@ -1,0 +1,50 @@
+"""Merging the equal lines of a matrix into weighted *atoms*, so that a search moves them as one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from gpubmf.kernels.duplicates import equal_lines
+from gpubmf.kernels.primitives import transpose
+
+_PIECES = 4
+"""Under a cap, what is left of a class is cut into pieces of at most this share of the cap."""
+
+
+class Atoms(NamedTuple):
+    """The atoms of the rows or of the columns. All lines here are on the host."""
+
+    of: np.ndarray
+    """The atom of each line."""
+    first: np.ndarray
+    """The first line of each atom."""
+    weights: np.ndarray
+
+    @classmethod
+    def among(cls, lines: np.ndarray, most: int | None) -> "Atoms":
+        """Classes of equal `lines`, cut so that they pack well into factors of at most `most`."""
+        groups = equal_lines(lines)
+        assert groups is not None
+        labels = groups.of
+        if most is not None and most < len(lines):
+            order, sizes = np.argsort(labels, kind="stable"), groups.sizes
+            position = np.empty_like(labels)
+            position[order] = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+            bulk = (sizes - sizes % most)[labels]
+            in_rest = bulk + (position - bulk) // finest_cut(most)
+            labels = labels * len(lines) + np.where(position < bulk, position // most, in_rest)
+        _, first, of, weights = np.unique(labels, True, True, True)
+        return cls(of, first, weights)
+
+    def gather(self, sets: np.ndarray) -> np.ndarray:
+        """Sets of lines (p, [lines]), which split no atom, as sets of atoms."""
+        return transpose(transpose(sets, len(self.of))[self.first], len(sets))
+
+    def spread(self, sets: np.ndarray) -> np.ndarray:
+        """Sets of atoms as sets of lines."""
+        return transpose(transpose(sets, len(self.first))[self.of], len(sets))
+
+
+def finest_cut(most: int) -> int:
+    """The heaviest atom, other than one that fills a factor of `most` lines by itself."""
+    return -(-most // _PIECES)

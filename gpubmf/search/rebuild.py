@@ -1,0 +1,228 @@
+"""The least size without covering a zero, under any limits: the search of role mining.
+
+A move tears down a few factors and covers their cells anew, in some microseconds. Each depends on
+the last, so they run on the host; `kernels.sweeps.rebuilding` has them.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gpubmf.engine.budget import Budget
+from gpubmf.engine.method import Solution
+from gpubmf.factors.cover import coverable
+from gpubmf.factors.objective import Objective
+from gpubmf.kernels import watch
+from gpubmf.kernels.devices import beside, require_memory, to_host
+from gpubmf.kernels.primitives import transpose
+from gpubmf.kernels.words import n_words
+from gpubmf.search.atoms import Atoms
+from gpubmf.search.problem import Problem
+
+if TYPE_CHECKING:
+    from gpubmf.kernels.sweeps.rebuilding.state import Side
+
+_SLICE_WORK = 2e6
+_AMPLE_WORK_PER_LINE = 4e6
+"""Small problems need no more than this for each distinct row and column."""
+_CALL_WORK = 100_000
+_SLICES = 200
+"""A short run is cut into at least so many, so that it cools evenly."""
+_FIRST_HEAT, _LAST_HEAT = 0.04, 0.003
+"""The typical rise in cost that is accepted, as a share of what a typical factor costs."""
+_COUNTING_HEAT = 0.07, 0.01
+"""Likewise where only the number of factors counts."""
+_TIE_BREAK = 0.003
+"""A weight of 0 is replaced by a tiny one: all lines of a factor cost this share of a unit."""
+_SPARE_SLOTS = 64
+_CROWDED = 0.9
+_SLACK = 0.05
+"""The share of the allowed errors that is kept in hand at first, so that moves have room."""
+_PRICE_STEP = 1.05
+_YIELD_SECONDS = 0.25
+
+
+def rebuild(
+    problem: Problem,
+    start: Solution,
+    budget: Budget,
+    rng: np.random.Generator,
+    kept: int = 0,
+    bonus: float = 0,
+) -> Iterator[Solution]:
+    """Yield better and better solutions. `start` keeps the limits and covers no zero.
+
+    Its first factors are the problem's fixed ones. The next `kept` earn a `bonus` for
+    as long as they have their columns, and then nothing that costs more is accepted.
+    """
+    site = _Site(problem, start, kept, int(rng.integers(2**63)))
+    site.book.bonus = bonus
+    budget = budget.part(1, most=_AMPLE_WORK_PER_LINE * site.n_atoms * problem.effort)
+    work = min(_SLICE_WORK, budget.left / _SLICES)
+    best, held, last_yield = (math.inf, math.inf), None, -math.inf
+    while True:
+        watch.pulse()
+        used = budget.used
+        standing = site.advance(work, used, budget)
+        if standing < best:
+            best, held = standing, site.snapshot()
+        is_over = used == 1 and site.is_filled
+        if held and (is_over or watch.now() > last_yield + _YIELD_SECONDS):
+            yield site.restore(held)
+            held, last_yield = None, watch.now()
+        if is_over:
+            return
+
+
+class _Site:
+    """The merged matrix, and the arrays on which the moves work."""
+
+    def __init__(self, problem: Problem, start: Solution, kept: int, key: int) -> None:
+        self.problem, self._key = problem, key
+        data, objective = problem.data.to_device("cpu"), problem.objective
+        allowed, (n, m) = coverable(data), data.shape
+        extents, intents = to_host(start.extents), to_host(start.intents)
+        rows = np.hstack((data.rows, allowed.rows, transpose(extents, n)))
+        columns = np.hstack((data.columns, allowed.columns, transpose(intents, m)))
+        self._rows = Atoms.among(rows, objective.max_rows)
+        self._columns = Atoms.among(columns, objective.max_columns)
+        self._ones, self._allowed = (
+            self._columns.gather(matrix.rows[self._rows.first]) for matrix in (data, allowed)
+        )
+        extents, intents = self._rows.gather(extents), self._columns.gather(intents)
+        self._original = intents[: problem.n_fixed + kept]
+        self.n_atoms = len(self._rows.first) + len(self._columns.first)
+        self._is_cautious = kept > 0
+        self._set_up(extents, intents)
+        self._set_prices(len(extents))
+
+    def _set_up(self, extents: np.ndarray, intents: np.ndarray) -> None:
+        """Make empty arrays with room for twice these factors. The next slice puts them in."""
+        from gpubmf.kernels.sweeps.rebuilding import moves, state
+
+        problem, slots = self.problem, 2 * len(extents) + _SPARE_SLOTS
+        p, q = len(self._rows.first), len(self._columns.first)
+        words = 6 * p * n_words(q) + 3 * slots * (n_words(p) + n_words(q)) + 80 * (p + q)
+        require_memory(8 * words, f"a search among {slots // 2:,} factors")
+        crossed = transpose(self._ones, q), transpose(self._allowed, q)
+        objective = problem.objective
+        self.rows = _side(state.ROWS, objective, self._rows, (self._ones, self._allowed), slots)
+        self.columns = _side(state.COLUMNS, objective.turned(), self._columns, crossed, slots)
+        self.book = book = np.zeros(1, state.BOOK).view(np.recarray)[0]
+        book.open, book.key, book.record = problem.ones, self._key, math.inf
+        book.most_open = problem.enough if problem.enough >= 0 else problem.ones
+        book.most_factors = problem.goal.k or state.UNLIMITED
+        book.n_fixed, book.n_reserved = problem.n_fixed, len(self._original)
+        changes = np.full(slots, state.UNLIMITED)
+        changes[book.n_fixed : book.n_reserved] = _sizes(self._original[book.n_fixed :])
+        log, pending = (np.empty((12 * (p + q) + 4096, size), np.int64) for size in (3, 2))
+        longest = n_words(max(p, q))
+        others, bare = np.empty(slots, np.int64), np.empty(longest + 8, np.uint64)
+        self.desk = state.Desk(book, self._original, changes, log, pending, others, bare)
+        self._scratch = np.empty((4, longest), np.uint64), np.zeros((slots, 1), np.uint64)
+        self._given = moves.Given(np.array(extents), np.array(intents))
+
+    def _set_prices(self, k: int) -> None:
+        problem, book = self.problem, self.book
+        prices = problem.objective.prices
+        seeks_size = problem.objective.has_size or problem.goal.k is None or problem.enough > 0
+        self._counts_factors = seeks_size and not (prices.row or prices.column)
+        factor = prices.factor if problem.objective.has_size else int(seeks_size)
+        unit = min(
+            price for price in (factor, prices.row, prices.column, prices.missed_one) if price
+        )
+        side = math.sqrt(problem.ones / max(1, k))
+        self.rows.terms.price = prices.row or _TIE_BREAK * unit / side
+        self.columns.terms.price = prices.column or _TIE_BREAK * unit / side
+        book.factor_price = factor or _TIE_BREAK * unit
+        self._weighs_errors = problem.enough < 0 or not seeks_size
+        book.true_cell_price = prices.missed_one if self._weighs_errors else 0
+        book.cell_price = book.true_cell_price or unit / side
+        if self._weighs_errors:
+            book.most_open = problem.ones
+
+    @property
+    def is_filled(self) -> bool:
+        """Whether each row has been mended once."""
+        return bool(self.book.n_filled == len(self.rows.loads))
+
+    def advance(self, work: float, used: float, budget: Budget) -> tuple[float, float]:
+        """Run one slice, when the share `used` of the budget is gone. Lower results are better."""
+        from gpubmf.kernels.sweeps.rebuilding import moves
+
+        self._make_room()
+        book, before = self.book, self.book.work
+        book.heat = self._heat(used)
+        state = self.rows, self.columns, self.desk, *self._scratch
+        cost = moves.anneal(*state, self._given, int(work) + 1)
+        self._given = moves.Given(self._given.extents[:0], self._given.intents[:0])
+        budget.spend(_CALL_WORK + 2 * int(book.work - before))
+        if book.most_open and not self._weighs_errors:
+            is_tight = book.open >= book.most_open * (1 - _SLACK * (1 - used))
+            book.cell_price *= _PRICE_STEP if is_tight else 1 / _PRICE_STEP
+        excess = max(0, book.open - book.most_open)
+        if not excess:
+            book.record = min(book.record, cost)
+        return excess, cost
+
+    def _heat(self, used: float) -> float:
+        if self._is_cautious or not self.is_filled:
+            return 0.0
+        book, sides = self.book, (self.rows.terms, self.columns.terms)
+        lines = sum(terms.price * terms.total for terms in sides)
+        typical = book.factor_price + lines / max(1, book.factors)
+        first, last = _COUNTING_HEAT if self._counts_factors else (_FIRST_HEAT, _LAST_HEAT)
+        return max(typical, book.true_cell_price) * first * (last / first) ** used
+
+    def _make_room(self) -> None:
+        """Double the slots when they run short."""
+        old = self.book
+        if max(old.factors, old.n_reserved) + _SPARE_SLOTS / 4 < _CROWDED * len(self.rows.sizes):
+            return
+        prices = self.rows.terms.price, self.columns.terms.price
+        self._set_up(self.rows.members, self.columns.members)
+        self.rows.terms.price, self.columns.terms.price = prices
+        for name in "factor_price", "cell_price", "true_cell_price", "bonus", "most_open", "record":
+            self.book[name] = old[name]
+        self.book.n_drawn = old.n_drawn
+
+    def snapshot(self) -> Solution:
+        """The factors in use, on the atoms."""
+        used = np.flatnonzero(self.columns.sizes)
+        return Solution(self.rows.members[used], self.columns.members[used], int(self.book.open))
+
+    def restore(self, found: Solution) -> Solution:
+        anchor = self.problem.data.words
+        extents, intents = self._rows.spread(found.extents), self._columns.spread(found.intents)
+        return Solution(beside(extents, anchor), beside(intents, anchor), found.error)
+
+
+def _side(
+    name: int, objective: Objective, atoms: Atoms, cells: tuple[np.ndarray, np.ndarray], slots: int
+) -> "Side":
+    """An empty side, under the objective's limits on rows. `cells`: its ones, and allowed ones."""
+    from gpubmf.kernels.sweeps.rebuilding import state
+
+    p, (ones, allowed) = len(atoms.first), cells
+    terms = np.zeros(1, state.TERMS).view(np.recarray)[0]
+    terms.name, terms.least = name, objective.min_rows
+    terms.most = min(objective.max_rows or state.UNLIMITED, state.UNLIMITED)
+    terms.most_load = min(objective.max_factors_per_row or state.UNLIMITED, state.UNLIMITED)
+    return state.Side(
+        terms,
+        atoms.weights,
+        ones,
+        allowed,
+        open=np.array(ones),
+        members=np.zeros((slots, n_words(p)), np.uint64),
+        holders=np.zeros((p, n_words(slots)), np.uint64),
+        sizes=np.zeros(slots, np.int64),
+        loads=np.zeros(p, np.int64),
+        barred=np.zeros(slots, np.int64),
+    )
+
+
+def _sizes(lines: np.ndarray) -> np.ndarray:
+    return np.bitwise_count(lines).sum(axis=1)

@@ -1,0 +1,129 @@
+"""The primitives of local search, on each backend, against loops over unpacked cells."""
+
+import numpy as np
+import pytest
+
+from gpubmf.kernels.devices import to_host
+from gpubmf.kernels.refit import (
+    LIKENESS,
+    STRANGERS,
+    Rules,
+    Target,
+    Terms,
+    appraise,
+    refit,
+    relatives,
+)
+from tests.kernels.test_primitives import packed
+
+RULES = {
+    "plain": Rules(),
+    "weighted": Rules(2, 3, 1, 4, 0, Terms(1), Terms(2)),
+    "heavy": Rules(1, 2**14),
+    "no zeros": Rules(overcover=0),
+    "no zeros, least": Rules(3, 1, 0, 0, 0, Terms(least=9), Terms(least=2)),
+    "most": Rules(2, 1, 1, 0, 1, Terms(most=5), Terms(most=3)),
+    "least": Rules(3, 1, 1, 0, 0, Terms(least=40), Terms(least=6)),
+    "loads": Rules(2, 1, 1, 1, 2, Terms(1, 2, 50, 2), Terms(0, 1, 20, 1)),
+}
+SHAPES = [(1, 1), (7, 63), (65, 7), (130, 65), (8300, 9)]
+K = 4
+
+
+def chains(rng, n, m):
+    return rng.random((2, K, n)) < 0.3, rng.random((2, K, m)) < 0.2
+
+
+def target_of(backend, ones, unknown, rules):
+    hidden = backend(packed(unknown)) if unknown.any() else None
+    supports = backend((ones | unknown).sum(axis=1))
+    return Target(backend(packed(ones)), hidden, supports, ones.shape[1], int(ones.sum()), rules)
+
+
+def choose(ones, zeros, loads, coin, rules, terms, price):
+    scores = rules.reward * ones - rules.penalty * zeros
+    able = (loads < terms.most_load) & ((zeros == 0) | bool(rules.overcover))
+    coins = [int(coin) >> (i % 64) & 1 for i in range(len(scores))]
+    joins = able & (scores + coins > price)
+    if 0 < joins.sum() < terms.least or joins.sum() > terms.most:
+        among, size = (able, terms.least) if joins.sum() < terms.least else (joins, terms.most)
+        best = sorted(np.flatnonzero(among), key=lambda i: -scores[i])[:size]
+        joins = np.isin(np.arange(len(scores)), best) & (len(best) == size)
+    return joins, scores[joins].sum()
+
+
+def refit_one(A, B, slot, starts, coin, ones, unknown, rules):
+    others = np.arange(K) != slot
+    free = ~(B[others].T @ A[others]) & ~unknown
+    cells = (free & ones).astype(int), (free & ~ones).astype(int)
+    row_rules = A[others].sum(axis=0), coin, rules, rules.rows
+    column_rules = B[others].sum(axis=0), coin, rules, rules.columns
+    if slot < rules.fixed:
+        return choose(*(B[slot] @ c for c in cells), *row_rules, rules.rows.price)[0], B[slot]
+    best = 0, False, False
+    for columns in starts:
+        for is_last in 0, 1:
+            rows, _ = choose(*(columns @ c for c in cells), *row_rules, is_last * rules.rows.price)
+            price = is_last * rules.columns.price
+            columns, gain = choose(*(c @ rows for c in cells), *column_rules, price)
+        gain -= rules.factor_price + rules.rows.price * rows.sum() + price * columns.sum()
+        if gain > best[0]:
+            best = gain, rows, columns
+    return best[1:]
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_refit(backend, name):
+    rng, rules, slots = np.random.default_rng(0), RULES[name], np.array([[2, 0], [1, 3]])
+    for case, (n, m) in enumerate(2 * SHAPES[1:4] + SHAPES[::4]):
+        unknown = rng.random((m, n)) < 0.1 * (case % 2)
+        ones = (rng.random((m, n)) < rng.choice([0.4, 0.9])) & ~unknown
+        (A, B), coins = chains(rng, n, m), rng.integers(2**64, size=(2, 2), dtype=np.uint64)
+        starts = rng.random((2, 2, 3, m)) < 2 / m if case > 2 else None
+        state = backend(packed(A)), backend(packed(B))
+        given = backend(slots), None if starts is None else backend(packed(starts))
+        refit(*state, *given, 2, backend(coins), target_of(backend, ones, unknown, rules))
+
+        for chain, own in enumerate(slots):
+            if starts is not None:
+                A[chain, own] = B[chain, own[own >= rules.fixed]] = False
+            for step, slot in enumerate(own):
+                own_starts = B[chain, [slot]] if starts is None else starts[chain, step]
+                A[chain, slot], B[chain, slot] = refit_one(
+                    A[chain], B[chain], slot, own_starts, coins[chain, step], ones, unknown, rules
+                )
+        np.testing.assert_array_equal(to_host(state[0]), packed(A))
+        np.testing.assert_array_equal(to_host(state[1]), packed(B))
+
+
+@pytest.mark.parametrize(("n", "m"), SHAPES)
+def test_appraise(backend, n, m):
+    rng, rules = np.random.default_rng(n), RULES["weighted"]
+    unknown = rng.random((m, n)) < 0.2 * (n % 2)
+    ones, (A, B) = (rng.random((m, n)) < 0.5) & ~unknown, chains(rng, n, m)
+    B[0, 1] = False
+    target = target_of(backend, ones, unknown, rules)
+    marks = to_host(appraise(backend(packed(A)), backend(packed(B)), target))
+    for a, b, own in zip(A, B, marks.tolist(), strict=True):
+        missed, wrong = (ones & ~(b.T @ a)).sum(), (~ones & ~unknown & (b.T @ a)).sum()
+        used = b.any(axis=1).sum()
+        cost = 2 * missed + 3 * wrong + 4 * used + a.sum() + 2 * b.sum()
+        assert own == [cost, missed + wrong, used]
+
+
+@pytest.mark.parametrize(("n", "m"), SHAPES[:4])
+def test_relatives(backend, n, m):
+    rng, slots = np.random.default_rng(n), np.array([[2, 0, 5], [1, 3, 4]])
+    A, B = rng.random((2, 9, n)) < 0.3, rng.random((2, 9, m)) < 0.2
+    luck = rng.integers(1, 3, (2, 9))
+    found = relatives(backend(packed(A)), backend(packed(B)), backend(slots), 2, backend(luck), 7)
+    for chain, own in enumerate(slots.tolist()):
+        kinship = STRANGERS + sum(
+            LIKENESS
+            * (lines & lines[probe]).sum(axis=1)
+            // ((lines | lines[probe]).sum(axis=1) + 1)
+            for lines in (A[chain], B[chain])
+            for probe in own[:2]
+        )
+        others = sorted(set(range(9)) - set(own), key=lambda f: -kinship[f] * luck[chain, f])
+        assert to_host(found)[chain].tolist() == own + others[:4]

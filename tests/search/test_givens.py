@@ -1,0 +1,86 @@
+"""Fixed factors, and a start that is out of date."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import gpubmf
+from tests.search.test_limits import SIZE, search
+
+_CELLS = gpubmf.datasets.planted(200, 60, 14, density=0.25, seed=2).X.to_array()
+GRANTS = pd.DataFrame(_CELLS, [f"u{i}" for i in range(200)], [f"p{j}" for j in range(60)])
+
+
+def columns_by_name(f):
+    return {name: set(factor.columns) for name, factor in zip(f.names, f.factors, strict=True)}
+
+
+@pytest.mark.parametrize("goal", [{}, {"k": 5}, {"coverage": 0.9}])
+def test_fixed_factors_come_first_with_their_columns_and_names(goal):
+    held = list(GRANTS.columns[GRANTS.iloc[0]][:3])
+    roles = gpubmf.BitMatrix.from_items({"clerk": held[::-1], "nobody": list(GRANTS.columns)})
+    found = search(GRANTS, fixed=roles, overcover=False, **goal)
+    assert found.names[:2] == ("clerk", "nobody")
+    assert set(found.factors[0].columns) == set(held)
+    assert found.factors[1] == ((), tuple(GRANTS.columns))
+    assert found.k <= goal.get("k", np.inf)
+    assert len(set(found.names)) == found.k
+    assert "fixed" not in found.options
+
+
+def test_fixed_factors_save_others():
+    whole = search(GRANTS)
+    found = search(GRANTS, fixed=whole[[5, 2, 9]])
+    assert (found.k, found.stop_reason) == (whole.k, "exact")
+    np.testing.assert_array_equal(found.B[:3], whole.B[[5, 2, 9]])
+
+
+@pytest.mark.parametrize(
+    ("roles", "options", "message"),
+    [
+        ({"a": ["p1", "gone"]}, {}, "'a' has the column 'gone', which the data lack"),
+        ({"a": ["p1", "p2"]}, {"max_columns": 1}, "'a' has 2 columns, which max_columns=1"),
+        ({"a": ["p1"], "b": ["p1"]}, {"max_factors_per_column": 1}, "'p1' is in 2 fixed"),
+        ({"a": ["p1"], "b": ["p2"]}, {"k": 1}, "2 fixed factors, and they count towards k=1"),
+        ({"a": ["p1"], "b": []}, {}, "'b' has no columns"),
+    ],
+)
+def test_fixed_factors_that_cannot_be_kept_are_refused(roles, options, message):
+    with pytest.raises(gpubmf.InputError, match=message):
+        search(GRANTS, fixed=gpubmf.BitMatrix.from_items(roles), **options)
+
+
+def next_month():
+    """Two leavers, two joiners, a mover and a new permission, in another order."""
+    grants = GRANTS.drop(index=["u3", "u77"]).assign(new=False)
+    grants.loc["joiner"] = grants.loc["u5"] | grants.loc["u6"]
+    grants.loc["boss"] = grants.loc["u8"] | (grants.columns == "new")
+    grants.loc["u10"] = grants.loc["u11"]
+    return grants.sample(frac=1, random_state=0).iloc[:, ::-1]
+
+
+@pytest.mark.parametrize("options", [{}, SIZE, SIZE | {"max_columns": 6, "max_factors_per_row": 9}])
+def test_a_start_survives_changed_rows_and_columns(options):
+    old, grants = search(GRANTS, 0.1, **options).called("role"), next_month()
+    new = search(grants, 0.1, seed=1, start=old, **options)
+    assert (new.stop_reason, new.row_labels) == ("exact", tuple(grants.index))
+    before, after = columns_by_name(old), columns_by_name(new)
+    assert all(before[name] == after[name] for name in before.keys() & after.keys())
+    assert len(before.keys() & after.keys()) >= 0.95 * old.k
+    assert all(name.startswith("role") for name in after)
+
+
+def test_a_start_may_be_its_columns_alone():
+    old = search(GRANTS)
+    new = search(GRANTS, 1e-4, start=old.packed_B.to_frame().set_axis(old.names))
+    assert columns_by_name(new) == columns_by_name(old)
+
+
+def test_a_start_of_another_shape_needs_labels():
+    with pytest.raises(gpubmf.InputError, match="start=: X is 199 x 60, A is 200 x"):
+        search(_CELLS[1:], start=search(_CELLS))
+
+
+def test_a_start_that_cannot_be_bettered_stays():
+    old = search(GRANTS)
+    assert columns_by_name(search(GRANTS, seed=3, start=old)) == columns_by_name(old)
