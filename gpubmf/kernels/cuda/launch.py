@@ -23,7 +23,7 @@ from gpubmf.kernels.cuda.runtime import (
     totals,
 )
 from gpubmf.kernels.devices import Array, Extents, Intents, Line, Lines
-from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, n_words
+from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, n_words, working_size
 
 _pack = Kernel("layout", "pack", BY_THREAD)
 _unpack = Kernel("layout", "unpack", BY_THREAD)
