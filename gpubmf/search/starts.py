@@ -147,8 +147,8 @@ class _Starts:
         if method is tiling.METHOD:
             concepts = (work - first - k * each) / (_CONCEPT_WORK + size.words / 8)
             options["max_concepts"] = max(1, int(concepts))
-        # Under a time limit the clock has the last word, since the estimates are rough.
-        deadline = math.inf if budget.seconds == math.inf else watch.now() + work / 1e9
+        # Under a time limit alone the clock has the last word, since the estimates are rough.
+        deadline = watch.now() + work / 1e9 if self._problem.effort == math.inf else math.inf
         goal = Goal(k, self._goal.max_error, deadline)
         try:
             found = run(method, self._data.T if is_turned else self._data, goal, options)
