@@ -26,6 +26,7 @@ from gpubmf.matrix.labels import (
     as_labels,
     headed,
     heading_of,
+    labelled,
     named,
     order_for,
     positions_of,
@@ -189,11 +190,7 @@ class BitMatrix:
 
     def to_frame(self) -> pd.DataFrame:
         """The cells as a labelled pandas frame. Unknown cells are ``pandas.NA``."""
-        import pandas as pd
-
-        frame = pd.DataFrame(to_host(self.to_array()), self.row_labels, self.column_labels)
-        frame.index.name = heading_of(self.row_labels)
-        frame.columns.name = heading_of(self.column_labels)
+        frame = labelled(to_host(self.to_array()), self.row_labels, self.column_labels)
         if self.missing is None:
             return frame
         return frame.astype("boolean").mask(to_host(self.missing.to_array()))

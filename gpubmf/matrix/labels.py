@@ -3,11 +3,14 @@
 import operator
 import re
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from gpubmf.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Labels: TypeAlias = Sequence[Hashable] | None
 """``range(n)`` is a frame's default index: numbers that may be names, or mere positions."""
@@ -144,3 +147,12 @@ def _ambiguity(numbers: Sequence[Hashable], axis: str) -> InputError:
         f"{numbers[at]!r} at position {at}; to match them by position, pass a plain array "
         "(.to_numpy()), and to match them by name, give both the same labels with .reindex()"
     )
+
+
+def labelled(cells: np.ndarray, rows: Labels, columns: Labels) -> "pd.DataFrame":
+    """Host `cells` as a pandas frame with these labels, under their headings."""
+    import pandas as pd
+
+    frame = pd.DataFrame(cells, rows, columns)
+    frame.index.name, frame.columns.name = heading_of(rows), heading_of(columns)
+    return frame
