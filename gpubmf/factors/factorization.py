@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from os import PathLike
-from typing import Any, NamedTuple, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, overload
 
 import numpy as np
 from array_api_compat import is_array_api_obj, is_dask_array
@@ -24,8 +24,11 @@ from gpubmf.kernels.devices import Array, Extents, Intents, adopt, read_only, to
 from gpubmf.kernels.words import members
 from gpubmf.matrix.bitmatrix import BitMatrix, match_rows
 from gpubmf.matrix.convert import MatrixLike, as_matrix, require_known
-from gpubmf.matrix.labels import Labels, named
+from gpubmf.matrix.labels import Labels, labelled, named
 from gpubmf.matrix.product import boolean_product
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Factor(NamedTuple):
@@ -176,7 +179,9 @@ class Factorization:
         A, B = self.packed_A.replace(column_labels=names), self.packed_B.replace(row_labels=names)
         return replace(self, packed_A=A, packed_B=B)
 
-    def transform(self, rows: Any, *, rule: str | None = None, threshold: Any = None) -> Array:
+    def transform(
+        self, rows: Any, *, rule: str | None = None, threshold: Any = None, frame: bool = False
+    ) -> Array:
         """Map rows (p, m) to factor space: a bool array (p, k).
 
         Labelled columns are matched by name. Under the rule "contain" a row gets each factor whose
@@ -191,23 +196,25 @@ class Factorization:
         `max_rows` holds among the rows of one call, where the earlier ones go first.
 
         A Dask array gives a Dask array, which is computed block by block when it is asked for.
+        With `frame`, the result is a pandas frame with the rows' labels and the factors' names.
         """
         assign = RULES[checks.one_of("rule", rule or self.rule, RULES)]
+        if checks.flag("frame", frame) and is_dask_array(rows):
+            raise InputError("a Dask array gives no frame; call .compute() on it first")
         if is_dask_array(rows):
             if self.objective.max_rows:
                 raise InputError("max_rows cannot be kept block by block; call .compute() first")
             encode = partial(self._without_rows().transform, rule=rule, threshold=threshold)
             return map_rows(encode, rows, self.shape[1], self.k)
-        data = as_matrix(rows, threshold=threshold)
-        try:
-            data = match_rows(data.T, self.column_labels, "column").T
-        except InputError as error:
-            remedy = "gpubmf.as_matrix(rows).reindex(columns=f.column_labels)"
-            raise InputError(f"{error}; to drop and add columns, pass {remedy}") from None
-        if data.shape[1] != self.shape[1]:
-            raise InputError(f"the rows have {data.shape[1]} columns, not {self.shape[1]}")
+        data = in_columns_of(self, as_matrix(rows, threshold=threshold))
         extents = assign(data, self.packed_B.beside(data.words).rows, self.objective)
-        return BitMatrix((data.shape[0], self.k), columns=extents).to_array()
+        codes = BitMatrix((data.shape[0], self.k), columns=extents).to_array()
+        return labelled(to_host(codes), data.row_labels, self.names) if frame else codes
+
+    def to_frames(self) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """A and B as pandas frames, with the data's labels and the factors' names."""
+        A = self.packed_A.replace(column_labels=self.names)
+        return A.to_frame(), self.packed_B.replace(row_labels=self.names).to_frame()
 
     def inverse_transform(self, codes: Any) -> Array:
         """Map codes (p, k) back to attribute space: a bool array (p, m).
@@ -301,6 +308,18 @@ def _on_host(index: Any) -> Any:
     if is_array_api_obj(index) and not isinstance(index, np.generic):
         return to_host(adopt(index))[()]
     return index
+
+
+def in_columns_of(factors: Factorization, rows: BitMatrix) -> BitMatrix:
+    """New `rows` with their columns in the order of the factors' own, matched by name."""
+    try:
+        rows = match_rows(rows.T, factors.column_labels, "column").T
+    except InputError as error:
+        remedy = "gpubmf.as_matrix(rows).reindex(columns=f.column_labels)"
+        raise InputError(f"{error}; to drop and add columns, pass {remedy}") from None
+    if rows.shape[1] != factors.shape[1]:
+        raise InputError(f"the rows have {rows.shape[1]} columns, not {factors.shape[1]}")
+    return rows
 
 
 def default_names(k: int) -> tuple[str, ...]:

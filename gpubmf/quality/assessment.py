@@ -1,9 +1,11 @@
 """The coverage curve of one factorization, and the measures that follow from it."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from array_api_compat import is_dask_array
@@ -11,10 +13,18 @@ from array_api_compat import is_dask_array
 from gpubmf import checks
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import FactorsLike
+from gpubmf.io.tables import Table
 from gpubmf.kernels.devices import Array, namespace
 from gpubmf.matrix.convert import MatrixLike
 from gpubmf.quality import metric
 from gpubmf.quality.tally import tally, tally_blocks
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Measure = TypeVar("Measure", float, np.ndarray)
+_CURVES = "errors", "undercover", "overcover", "coverage", "precision", "recall"
+_SHOWN_PREFIXES = 11
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,6 +39,10 @@ class Assessment:
         Their sum.
     coverage : float array (k + 1,)
         One minus `errors` over the ones of the data. It can fall, and it can be negative.
+    precision, recall : float arrays (k + 1,)
+        The share of ones among the known cells that are covered (1 if there are none), and the
+        share of the ones that is covered. Where many ones read as zeros, good factors have a high
+        recall, and a precision far above the density, although their coverage is low.
     shape : (int, int)
     M : int
         The number of factors that would save nothing; q_afp rewards staying below it.
@@ -53,6 +67,15 @@ class Assessment:
     @cached_property
     def coverage(self) -> np.ndarray:
         return 1 - self.errors / self.errors[0]
+
+    @cached_property
+    def precision(self) -> np.ndarray:
+        hits = self.undercover[0] - self.undercover
+        return 1 - self.overcover / np.maximum(1, hits + self.overcover)
+
+    @cached_property
+    def recall(self) -> np.ndarray:
+        return 1 - self.undercover / self.undercover[0]
 
     @cached_property
     def _quality(self) -> tuple[Array, Array]:
@@ -92,22 +115,28 @@ class Assessment:
         per_step = np.bincount(step[step >= 0], terms[step >= 0], minlength=final)
         return np.cumsum(np.concatenate((per_step, closing)))
 
-    def to_frame(self) -> Any:
-        """The curve as a pandas frame, one row for each number of factors."""
+    def to_frame(self) -> pd.DataFrame:
+        """The curves as a pandas frame, one row for each number of factors."""
         import pandas as pd
 
-        names = ("errors", "undercover", "overcover", "coverage")
-        return pd.DataFrame({name: getattr(self, name) for name in names}).rename_axis("factors")
+        return pd.DataFrame({name: getattr(self, name) for name in _CURVES}).rename_axis("factors")
+
+    def _repr_html_(self) -> str:
+        prefixes = np.unique(np.linspace(0, self.k, _SHOWN_PREFIXES).round().astype(int))
+        columns = [prefixes, *(getattr(self, name)[prefixes] for name in _CURVES)]
+        rows = list(zip(*(column.tolist() for column in columns), strict=True))
+        return Table(repr(self)[1:-1], ["factors", *_CURVES], rows).to_html()
 
     def __repr__(self) -> str:
         return (
             f"<Assessment of {self.shape[0]:,} x {self.shape[1]:,}: k = {self.k:,}, "
             f"errors = {self.errors[-1]:,}, coverage = {self.coverage[-1]:.3f}, "
+            f"precision = {self.precision[-1]:.3f}, recall = {self.recall[-1]:.3f}, "
             f"q(0.5) = {self.q():.3f}, M = {self.M:,}>"
         )
 
 
-def combine(q_dbp: Any, q_afp: Any, w: float) -> Any:
+def combine(q_dbp: Measure, q_afp: Measure, w: float) -> Measure:
     """Equation (10)."""
     w = float(checks.share("w", w))
     return w * q_dbp + (1 - w) * q_afp

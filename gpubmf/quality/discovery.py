@@ -1,10 +1,14 @@
 """The knowledge-discovery view: what each factor says, and how the list can be tidied."""
 
+from __future__ import annotations
+
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from gpubmf.errors import InputError
 from gpubmf.factors.cover import coverable, covered, greedy_order, known_zeros, own_cells
 from gpubmf.factors.factorization import Factorization, FactorsLike, as_factorization
 from gpubmf.factors.limits import grown_within_limits
@@ -14,7 +18,12 @@ from gpubmf.kernels.primitives import count, derive, gains
 from gpubmf.kernels.words import occupied
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix
+from gpubmf.matrix.labels import labelled, named
+from gpubmf.quality.markers import Markers
 from gpubmf.quality.tally import newly_covered
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MEASURES = ("n_rows", "n_columns", "area", "gain", "zeros", "own", "length", "maximal")
 
@@ -36,6 +45,9 @@ class Interpretation:
         Its description length: rows plus columns.
     maximal
         Whether it is an all-ones rectangle that cannot be enlarged, that is, a formal concept.
+
+    A factor's columns are listed with the most telling first: by their rate of ones among its rows,
+    less their rate among the other rows.
     """
 
     factorization: Factorization
@@ -45,6 +57,7 @@ class Interpretation:
     zeros: np.ndarray
     own: np.ndarray
     maximal: np.ndarray
+    _markers: Markers
 
     @property
     def area(self) -> np.ndarray:
@@ -64,24 +77,40 @@ class Interpretation:
         """The share of the factors that are maximal."""
         return float(self.maximal.mean()) if len(self.maximal) else 1.0
 
-    def to_frame(self) -> Any:
+    def columns(self, factor: int | Hashable) -> pd.DataFrame:
+        """The columns of a factor, by position or name, with their rates inside and outside it."""
+        names = list(self.factorization.names)
+        if isinstance(factor, int | np.integer) and -len(names) <= factor < len(names):
+            position = int(factor)
+        elif factor in names:
+            position = names.index(factor)
+        else:
+            raise InputError(f"there is no factor {factor!r} among the {len(names):,}")
+        columns, inside, outside = self._markers.of(position)
+        rates = np.stack((inside, outside, inside - outside), axis=1)
+        labels = named(columns, self.factorization.column_labels)
+        return labelled(rates, labels, ["inside", "outside", "contrast"])
+
+    def _ranked(self, factor: int) -> tuple[Hashable, ...]:
+        return named(self._markers.of(factor).columns, self.factorization.column_labels)
+
+    def to_frame(self) -> pd.DataFrame:
         """A pandas frame with a row for each factor: the measures, and its lines by name."""
         import pandas as pd
 
-        factors = list(self.factorization.factors)
-        names = {"rows": [f.rows for f in factors], "columns": [f.columns for f in factors]}
+        source = self.factorization
+        rows = [factor.rows for factor in source.factors]
+        lines = {"rows": rows, "columns": [self._ranked(factor) for factor in range(source.k)]}
         measures = {name: getattr(self, name) for name in _MEASURES}
-        return pd.DataFrame(measures | names, index=list(self.factorization.names))
+        return pd.DataFrame(measures | lines, index=list(source.names))
 
     def table(self, most: int | None = None) -> Table:
-        """The first `most` factors for reading, with the first few column names of each."""
+        """The first `most` factors for reading, with the most telling columns of each."""
         source = self.factorization
-        measures = zip(*(getattr(self, name).tolist() for name in _MEASURES), strict=True)
+        measures = list(zip(*(getattr(self, name).tolist() for name in _MEASURES), strict=True))
         rows = [
-            [name, *values, excerpt(factor.columns)]
-            for factor, name, values in zip(
-                source.factors[:most], source.names, measures, strict=False
-            )
+            [name, *measures[factor], excerpt(self._ranked(factor))]
+            for factor, name in enumerate(source.names[:most])
         ]
         title = (
             "All factors"
@@ -146,6 +175,7 @@ def interpret(
         zeros=to_host(gains(extents, intents, known_zeros(data))),
         own=own_cells(data, extents, intents)[0],
         maximal=~to_host(occupied(rows ^ extents) | occupied(columns ^ intents)),
+        _markers=Markers(data, factors),
     )
 
 
