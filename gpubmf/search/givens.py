@@ -106,7 +106,7 @@ def _matched(factors: Factorization, data: BitMatrix, option: str) -> Factorizat
 
 def _is_present(own: Labels, wanted: Labels) -> np.ndarray | None:
     """Which of the labels `own` are among `wanted`; None if they are not to be matched so."""
-    if own is None or wanted is None or is_default(wanted):
+    if own is None or wanted is None or is_default(wanted) or own == wanted:
         return None
     if is_default(own) and len(own) == len(wanted):
         return None
