@@ -2,9 +2,18 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from gpubmf.kernels.cpu.jit import Lines, OutInts, OutStack, OutTable, Stack, Table, inline, kernel
 from gpubmf.kernels.cpu.lanes import LANE, load, ones_in, popcount, splat, total
-from gpubmf.kernels.cpu.refit.covers import Covers, Matrix, Room, find_covers
+from gpubmf.kernels.cpu.refit.covers import (
+    Covers,
+    Matrix,
+    Room,
+    add_cover,
+    find_covers,
+    remove_cover,
+)
 from gpubmf.kernels.cpu.refit.sides import find_free, fit_columns, fit_rows, size_of
 from gpubmf.kernels.cpu.sets import assign, fill
 from gpubmf.kernels.refit import LIKENESS, SAMPLED_WORDS, STRANGERS, Rules
@@ -20,10 +29,23 @@ class Steps(NamedTuple):
     passes: int
 
 
+@inline
+def _passes(
+    matrix: Matrix, rules: Rules, covers: Covers, room: Room, steps: Steps, coins: np.uint64
+) -> int:
+    """Fit the rectangle in `room` from its columns, and return its gain after all prices."""
+    gain = 0
+    for left in range(steps.passes - 1, -1, -1):
+        row_price, column_price = (0, 0) if left else (rules.rows.price, rules.columns.price)
+        gain = -row_price * fit_rows(matrix, rules, covers, room, row_price, coins)
+        gain += fit_columns(matrix, rules, covers, room, column_price, coins)
+    return gain - rules.factor_price
+
+
 @kernel
 def refit(
-    extents: OutStack,
-    intents: OutStack,
+    all_extents: OutStack,
+    all_intents: OutStack,
     steps: Steps,
     matrix: Matrix,
     rules: Rules,
@@ -33,47 +55,39 @@ def refit(
     stop: int,
 ) -> None:
     n_steps, n_starts = steps.slots.shape[1], steps.starts.shape[1]
+    row_load, column_load = rules.rows.most_load, rules.columns.most_load
     for chain in range(start, stop):
-        own_extents, own_intents = extents[chain], intents[chain]
+        extents, intents = all_extents[chain], all_intents[chain]
         for slot in steps.slots[chain, : n_steps if n_starts else 0]:
-            fill(own_extents[slot], 0)
+            fill(extents[slot], 0)
             if slot >= rules.fixed:
-                fill(own_intents[slot], 0)
+                fill(intents[slot], 0)
+        classes = find_covers(extents, intents, covers, room.members)
         for at in range(n_steps):
             slot, coins = steps.slots[chain, at], steps.coins[chain, at]
-            extent, intent, is_fixed = own_extents[slot], own_intents[slot], slot < rules.fixed
-            find_covers(own_extents, own_intents, slot, covers, room.members)
-            most_loads = rules.rows.most_load, rules.columns.most_load
+            extent, intent = extents[slot], intents[slot]
+            remove_cover(extents, intents, slot, covers, room.members)
+            find_free(extents, slot, row_load, matrix.all_rows, room.counter, room.free_rows)
             find_free(
-                own_extents, slot, most_loads[0], matrix.all_rows, room.counter, room.free_rows
-            )
-            find_free(
-                own_intents,
-                slot,
-                most_loads[1],
-                matrix.all_columns,
-                room.counter,
-                room.free_columns,
+                intents, slot, column_load, matrix.all_columns, room.counter, room.free_columns
             )
             assign(room.columns, intent)
-            if not is_fixed:
+            if slot < rules.fixed:
+                fit_rows(matrix, rules, covers, room, rules.rows.price, coins)
+                assign(extent, room.rows)
+            else:
                 fill(extent, 0)
                 fill(intent, 0)
-            best = 0
-            for s in range(1 if is_fixed else max(1, n_starts)):
-                if n_starts and not is_fixed:
-                    assign(room.columns, steps.starts[chain * n_steps + at, s])
-                gain = 0
-                for left in range(steps.passes - 1, -1, -1):
-                    row_price = 0 if left else rules.rows.price
-                    gain = -row_price * fit_rows(matrix, rules, covers, room, row_price, coins)
-                    if not is_fixed:
-                        price = 0 if left else rules.columns.price
-                        gain += fit_columns(matrix, rules, covers, room, price, coins)
-                if is_fixed or gain - rules.factor_price > best:
-                    best = gain - rules.factor_price
-                    assign(extent, room.rows)
-                    assign(intent, room.columns)
+                best = 0
+                for s in range(max(1, n_starts)):
+                    if n_starts:
+                        assign(room.columns, steps.starts[chain * n_steps + at, s])
+                    gain = _passes(matrix, rules, covers, room, steps, coins)
+                    if gain > best:
+                        best = gain
+                        assign(extent, room.rows)
+                        assign(intent, room.columns)
+            classes = add_cover(extent, intent, covers, classes, room.members)
 
 
 @kernel
@@ -90,7 +104,7 @@ def appraise(
     stop: int,
 ) -> None:
     for chain in range(start, stop):
-        find_covers(extents[chain], intents[chain], -1, covers, members)
+        find_covers(extents[chain], intents[chain], covers, members)
         ones = known = splat(0)
         for j in range(len(matrix.ones)):
             cover = covers.lines[covers.class_of[j]]

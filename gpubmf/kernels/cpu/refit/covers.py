@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from gpubmf.kernels.cpu.jit import Ints, Line, Lines, OutInts, OutLine, OutLines, inline
+from gpubmf.kernels.cpu.jit import Ints, Line, Lines, OutInts, OutLine, OutLines, inline, subroutine
 from gpubmf.kernels.cpu.lanes import LANE, load, store
-from gpubmf.kernels.cpu.sets import fill, list_members
+from gpubmf.kernels.cpu.sets import fill, has, list_members
 
 
 class Matrix(NamedTuple):
@@ -21,7 +21,7 @@ class Matrix(NamedTuple):
 class Covers(NamedTuple):
     """The covered cells of column j are ``lines[class_of[j]]``.
 
-    Columns that are in the same factors form a class, and share a line.
+    The columns of a class are in the same factors, and share a line.
     """
 
     lines: OutLines
@@ -48,11 +48,11 @@ class Room(NamedTuple):
     columns: OutLine
 
 
-@inline
-def find_covers(extents: Lines, intents: Lines, but: int, covers: Covers, members: OutInts) -> int:
-    """Find what all factors `but` one cover, and return the number of classes.
+@subroutine
+def add_cover(extent: Line, intent: Line, covers: Covers, classes: int, members: OutInts) -> int:
+    """Cover one more rectangle, which splits the classes that it holds a part of.
 
-    Each factor splits the classes of columns that it holds a part of.
+    Takes and returns the number of classes.
     """
     class_of, sizes, moving, moves_to = (
         covers.class_of,
@@ -60,26 +60,51 @@ def find_covers(extents: Lines, intents: Lines, but: int, covers: Covers, member
         covers.moving,
         covers.moves_to,
     )
-    for j in range(len(class_of)):
-        class_of[j] = 0
-    sizes[0], moving[0], classes = len(class_of), 0, 1
+    n_members = list_members(intent, members)
+    for s in range(n_members):
+        moving[class_of[members[s]]] += 1
+    for s in range(n_members):
+        old = class_of[members[s]]
+        if moving[old]:
+            new = old if moving[old] == sizes[old] else classes
+            classes += new != old
+            moves_to[old] = new
+            sizes[old] -= moving[old]
+            sizes[new] = moving[old]
+            moving[old] = moving[new] = 0
+            before, after = covers.lines[old], covers.lines[new]
+            for at in range(0, len(extent), LANE):
+                store(after, at, load(before, at) | load(extent, at))
+        class_of[members[s]] = moves_to[old]
+    return classes
+
+
+@inline
+def find_covers(extents: Lines, intents: Lines, covers: Covers, members: OutInts) -> int:
+    """Find what the factors cover, and return the number of classes."""
+    for j in range(len(covers.class_of)):
+        covers.class_of[j] = 0
+    covers.sizes[0], covers.moving[0], classes = len(covers.class_of), 0, 1
     fill(covers.lines[0], 0)
     for factor in range(len(extents)):
-        extent = extents[factor]
-        n_members = list_members(intents[factor], members) if factor != but else 0
-        for s in range(n_members):
-            moving[class_of[members[s]]] += 1
-        for s in range(n_members):
-            old = class_of[members[s]]
-            if moving[old]:
-                new = old if moving[old] == sizes[old] else classes
-                classes += new != old
-                moves_to[old] = new
-                sizes[old] -= moving[old]
-                sizes[new] = moving[old]
-                moving[old] = moving[new] = 0
-                before, after = covers.lines[old], covers.lines[new]
-                for at in range(0, len(extent), LANE):
-                    store(after, at, load(before, at) | load(extent, at))
-            class_of[members[s]] = moves_to[old]
+        classes = add_cover(extents[factor], intents[factor], covers, classes, members)
     return classes
+
+
+@subroutine
+def remove_cover(
+    extents: Lines, intents: Lines, slot: int, covers: Covers, members: OutInts
+) -> None:
+    """Work out anew, without the factor in `slot`, what is covered in its columns."""
+    n_members = list_members(intents[slot], members)
+    for s in range(n_members):
+        covers.moving[covers.class_of[members[s]]] = 1
+    for j in members[:n_members]:
+        if covers.moving[covers.class_of[j]]:
+            covers.moving[covers.class_of[j]] = 0
+            line = covers.lines[covers.class_of[j]]
+            fill(line, 0)
+            for factor in range(len(extents)):
+                if factor != slot and has(intents[factor], j):
+                    for at in range(0, extents.shape[1], LANE):
+                        store(line, at, load(line, at) | load(extents[factor], at))

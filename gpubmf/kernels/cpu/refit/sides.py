@@ -101,7 +101,7 @@ def _score_rows(matrix: Matrix, rules: Rules, covers: Covers, room: Room, n_memb
                 scores[bit] += rules.reward if has(matrix.ones[j], 64 * w + bit) else -rules.penalty
 
 
-@inline
+@subroutine
 def fit_rows(
     matrix: Matrix, rules: Rules, covers: Covers, room: Room, price: int, coins: np.uint64
 ) -> int:
