@@ -13,6 +13,7 @@ nav:
       - tutorial.md
   - Jobs:
       - judging.md
+      - rank.md
       - gpu.md
       - examples.md
   - Look up:

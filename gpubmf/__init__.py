@@ -34,6 +34,7 @@ from gpubmf.quality.mdl import mdl_curve
 from gpubmf.quality.recovery import Recovery, recovery
 from gpubmf.quality.slides import slides_measure
 from gpubmf.saved import load
+from gpubmf.search.exact.bound import Bound
 from gpubmf.search.rank import BooleanRank, boolean_rank
 from gpubmf.selection import choose_k, held_out
 
@@ -47,6 +48,7 @@ __all__ = [
     "Assessments",
     "BitMatrix",
     "BooleanRank",
+    "Bound",
     "Changes",
     "Comparison",
     "DeviceError",

@@ -1,17 +1,34 @@
-"""The fewest factors that give a matrix exactly."""
+"""The fewest factors that give a matrix exactly: the ways into the exact search."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from gpubmf.engine.budget import Budget
-from gpubmf.engine.method import Solution
+from gpubmf.engine.method import Goal, Solution
+from gpubmf.factors.factorization import Factorization
+from gpubmf.factors.objective import Objective
+from gpubmf.kernels import watch
 from gpubmf.matrix.bitmatrix import BitMatrix
-from gpubmf.search.exact.colouring import sweep_cost
 from gpubmf.search.exact.cover import ExactCover
-from gpubmf.search.exact.reduction import reduce
+from gpubmf.search.problem import Problem
+from gpubmf.search.starts import greedy_starts
 
-_ALWAYS_AFFORDABLE = 1e7
+
+def improve(cover: ExactCover, start: Factorization | None, budget: Budget) -> Iterator[Solution]:
+    """The whole exact search. It yields exact factorizations, each no larger than the last."""
+    starts = [] if start is None else [Solution(start.extents, start.intents, 0)]
+    latest = None
+    for _ in cover.search(starts, budget, _greedy_covers):
+        if latest is None or cover.solution.extents is not latest.extents:
+            latest = cover.solution
+            yield latest
+
+
+def _greedy_covers(data: BitMatrix, budget: Budget) -> Iterator[Solution]:
+    goal = Goal(deadline=watch.now() + budget.part(0.5).seconds)
+    return greedy_starts(Problem(data, Objective(), goal, math.inf), budget)
 
 
 def exact_covers(
@@ -21,18 +38,18 @@ def exact_covers(
     rng: np.random.Generator,
     least_rows: int = 1,
 ) -> Iterator[Solution]:
-    """Yield exact factorizations, each smaller than the last. `starts` cover no zero."""
+    """The exact search as one stage among others. It yields its last result, also on Ctrl-C.
+
+    That has no more factors than any exact one of the `starts`, which may also have errors. The
+    ones in a column that allows fewer than `least_rows` rows are left out, and are its error.
+    """
     if budget.timed_out:
         return
-    reduced = reduce(data, budget.part(0.5), least_rows)
-    if sweep_cost(reduced, data.shape[1]) > max(budget.left, _ALWAYS_AFFORDABLE):
-        return
-    cover = ExactCover(data, starts, rng, reduced)
+    cover = ExactCover(data, rng, least_rows)
     try:
-        cover.raise_lower(budget.part(0.05))
-        cover.reduce_upper(budget)
+        for _ in cover.search(starts, budget):
+            pass
     except KeyboardInterrupt:
-        if cover.is_quick:
-            yield cover.solution()
+        yield cover.solution
         raise
-    yield cover.solution()
+    yield cover.solution

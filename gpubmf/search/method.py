@@ -15,6 +15,8 @@ from gpubmf.factors.factorization import Factorization, FactorsLike
 from gpubmf.factors.objective import Objective
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike
+from gpubmf.search.exact.cover import ExactCover
+from gpubmf.search.exactly import improve
 from gpubmf.search.feasibility import require_lawful, require_reachable
 from gpubmf.search.givens import Givens
 from gpubmf.search.modes import Search
@@ -81,9 +83,7 @@ def search(
 
     References
     ----------
-    The exact search is the iterated greedy colouring of Culberson and Luo, "Exploring the
-    k-colorable landscape with iterated greedy", 1996, on the essential cells of Belohlavek and
-    Trnecka, J. Comput. Syst. Sci. 81(8), 2015.
+    The exact search is that of `boolean_rank`.
 
     Examples
     --------
@@ -95,8 +95,7 @@ def search(
     3
     """
     rng = np.random.default_rng(checks.whole("seed", seed))
-    scale = max(1, context.n * context.m / _ORDINARY_CELLS) ** _GROWTH
-    budget = Budget.of(effort, goal.seconds_left, scale)
+    budget = budget_for(context.matrix, effort, goal)
     objective = Objective(
         w_plus=w_plus,
         w_minus=w_minus,
@@ -119,6 +118,9 @@ def search(
             givens.fixed.extents, givens.fixed.intents, data.count(), leading=givens.fixed.k
         )
     if goal.k == 0 or not data.count():
+        return
+    if _asks_for_the_rank(data, objective, goal, givens):
+        yield from improve(ExactCover(data, rng, objective.min_rows), givens.start, budget)
         return
 
     # A refit is fastest with the long side packed. The exact search knows min_rows as it is.
@@ -149,6 +151,24 @@ def search(
             yield turned(best[1])
     if best and budget.timed_out and best[1].error > goal.max_error:
         yield turned(best[1])._replace(timed_out=True)
+
+
+def budget_for(data: BitMatrix, effort: float | None, goal: Goal) -> Budget:
+    """What a search of `data` may spend."""
+    scale = max(1, math.prod(data.shape) / _ORDINARY_CELLS) ** _GROWTH
+    return Budget.of(effort, goal.seconds_left, scale)
+
+
+def _asks_for_the_rank(data: BitMatrix, objective: Objective, goal: Goal, givens: Givens) -> bool:
+    """Whether all that counts is the number of exact factors. `boolean_rank` finds the same."""
+    if goal.k is not None or goal.max_error or givens.fixed or givens.has_moved:
+        return False
+    if objective.has_size or set(objective.limits) - {"min_rows"}:
+        return False
+    if not (start := givens.start):
+        return True
+    _, scored = Problem(data, objective, goal, 1).scored(start.extents, start.intents)
+    return not scored.error
 
 
 def _finish(found: Factorization, data: BitMatrix, options: Mapping[str, Any]) -> Factorization:

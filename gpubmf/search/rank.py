@@ -6,18 +6,22 @@ import numpy as np
 
 from gpubmf import checks
 from gpubmf.engine.budget import Budget
-from gpubmf.engine.driver import in_greedy_order, run
+from gpubmf.engine.driver import in_greedy_order
 from gpubmf.engine.interruption import keeping
 from gpubmf.engine.method import MOSTLY_ON_THE_HOST, Goal, deadline_after
-from gpubmf.factors.factorization import Factorization
+from gpubmf.factors.factorization import Factorization, FactorsLike
+from gpubmf.kernels import watch
 from gpubmf.kernels.placement import place
 from gpubmf.matrix.convert import MatrixLike, as_matrix
-from gpubmf.methods import naivecol
+from gpubmf.search.exact.bound import Bound, hardness
 from gpubmf.search.exact.cover import ExactCover
-from gpubmf.search.exact.reduction import reduce
+from gpubmf.search.exactly import improve
+from gpubmf.search.givens import Givens
+from gpubmf.search.method import budget_for
 
-_SOLVER_WORK = 1e10
-"""What the solver may spend for each unit of effort, beside the budget of the search."""
+_PROOF_WORK, _SOLVER_WORK = 3, 7
+"""What the lower bound and then the solver may spend after the search, for each unit of effort."""
+_ORDERING_SECONDS = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,8 +33,11 @@ class BooleanRank:
     lower : int
     upper : int
         The number of factors of `factorization`, which is exact.
+    certificate : tuple of Bound
+        Why the rank is at least `lower`. The sizes of these bounds add up to it, and no cell of one
+        can share a factor with a cell of another.
     witness : int array (w, 2)
-        A fooling set: positions (i, j) of ones of which no two can share a factor.
+        The largest fooling set: positions (i, j) of ones of which no two can share a factor.
     interrupted : bool
         Whether Ctrl-C ended the search early. The bounds hold all the same.
     """
@@ -39,6 +46,7 @@ class BooleanRank:
     factorization: Factorization
     witness: np.ndarray
     interrupted: bool = False
+    certificate: tuple[Bound, ...] = ()
 
     @property
     def upper(self) -> int:
@@ -51,8 +59,13 @@ class BooleanRank:
 
     @property
     def proof(self) -> str:
-        """What gives `lower`: the "fooling set", or an "integer program" that went past it."""
-        return "fooling set" if self.lower == len(self.witness) else "integer program"
+        """The argument for `lower`. Of several in the `certificate`, it is the hardest to check."""
+        if self.lower == len(self.witness):
+            return "fooling set"
+        # A pickle of version 0.1 has no certificate.
+        return (
+            max(self.certificate, key=hardness).argument if self.certificate else "integer program"
+        )
 
     def __repr__(self) -> str:
         value = f"{self.upper}" if self.proved else f"{self.lower} to {self.upper}"
@@ -65,21 +78,25 @@ def boolean_rank(
     seed: int = 0,
     effort: float | None = None,
     time_limit: float | None = None,
+    start: FactorsLike | MatrixLike | None = None,
     threshold: float | None = None,
     missing: MatrixLike | None = None,
     device: str = "auto",
 ) -> BooleanRank:
     """Bound the Boolean rank of X (n, m) from both sides, and stop as soon as the bounds meet.
 
-    The upper bound is the exact factorization of the "search" method. The lower bound is a fooling
-    set or, where the reduced problem is small, the bound of an exact set cover, which gets about
-    ten seconds' worth of steps times `effort`. Unknown cells may be covered or not. Without a time
-    limit the clock decides nothing, so a seed gives the same result on every run.
+    The upper bound is the exact factorization that the "search" method finds with the same
+    options. Without a time limit the clock decides nothing, so a seed gives the same result on
+    every run. Unknown cells may be covered or not.
 
     Parameters
     ----------
     seed, effort, time_limit
-        As for the "search" method. A first exact factorization is made whatever the limit.
+        As for the "search" method. After a search of that `effort`, the lower bound alone gets up
+        to ten times as much.
+    start : Factorization, (A, B) or B, optional
+        Factors to improve, matched by label. They may have errors. If they have none, `upper` is
+        at most their number.
     threshold, missing, device
         As in `factorize`.
 
@@ -88,7 +105,13 @@ def boolean_rank(
     Interrupted
         On Ctrl-C, with the bounds so far in ``.partial``.
     TooLargeError
-        If the ones that decide the rank do not fit in memory, at up to 80 bytes each.
+        If the ones that decide the rank do not fit in memory, at up to 160 bytes each.
+
+    References
+    ----------
+    The search recolours the essential cells of Belohlavek and Trnecka, J. Comput. Syst. Sci. 81(8),
+    2015, by the iterated greedy method of Culberson and Luo, "Exploring the k-colorable landscape
+    with iterated greedy", 1996.
 
     Examples
     --------
@@ -102,28 +125,27 @@ def boolean_rank(
     data = given.beside(place(given.words, device, job))
     rng = np.random.default_rng(checks.whole("seed", seed))
     goal = Goal(deadline=deadline_after(time_limit))
-    budget = Budget.of(effort, goal.seconds_left, 4)
-    start = run(naivecol.METHOD, data.replace(missing=None), Goal(), {})
+    budget = budget_for(data, effort, goal)
+    first = Givens.of(data, None, start).start
     options = {"seed": seed, "effort": effort, "time_limit": time_limit}
     options = {name: checks.scalar(value) for name, value in options.items()}
     about = {"method": "search", "options": options, "stop_reason": "exact", "rule": "contain"}
-    cover = None
+    cover = ExactCover(data, rng)
 
-    def bounds(*, interrupted: bool) -> BooleanRank:
-        best, lower, witness = start, 0, np.zeros((0, 2), dtype=np.int64)
-        if cover:
-            lower, witness = cover.lower, cover.witness
-            if cover.is_quick or (cover.upper < best.extents.shape[0] and not interrupted):
-                best = in_greedy_order(data, cover.solution())
+    def bounds(ordered_by: float, *, interrupted: bool) -> BooleanRank:
+        best, certificate = cover.solution, tuple(cover.certificate)
+        with watch.until(ordered_by + _ORDERING_SECONDS):
+            best = in_greedy_order(data, best)
         found = Factorization.of(given, best.extents, best.intents, **about)
-        return BooleanRank(lower, found, witness, interrupted)
+        lower = sum(bound.size for bound in certificate)
+        return BooleanRank(lower, found, cover.witness, interrupted, certificate)
 
-    with keeping(lambda: bounds(interrupted=True)):
-        if start.extents.shape[0]:
-            cover = ExactCover(data, [start], rng, reduce(data, budget.part(0.3)))
-            cover.raise_lower(budget.part(0.05))
-            cover.reduce_upper(budget.part(0.2))
-            cover.solve(Budget(_SOLVER_WORK * float(effort or 1), budget.part(0.5).seconds))
-            cover.raise_lower(budget.part(0.5))
-            cover.reduce_upper(budget)
-    return bounds(interrupted=False)
+    with keeping(lambda: bounds(watch.now(), interrupted=True)):
+        for _ in improve(cover, first, budget):
+            pass
+        if effort is not None or time_limit is None:
+            cover.prove(
+                Budget.of(effort, goal.seconds_left, _PROOF_WORK),
+                Budget.of(effort, goal.seconds_left, _SOLVER_WORK),
+            )
+        return bounds(goal.deadline, interrupted=False)

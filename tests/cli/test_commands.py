@@ -84,6 +84,9 @@ def test_factorize_then_assess(run):
 def test_rank_and_describe(run):
     assert "Boolean rank: 4, proved" in run("rank x.csv --save r.npz")
     assert gpubmf.load("r.npz").k == len(run("rank x.csv --json")["witness"]) == 4
+    assert run("rank x.csv --start r.npz --json")["certificate"][0]["size"] == 4
+    Path("roles.csv").write_text("role,permission\nr1,v\nr2,y\nr2,z\n")
+    assert "4 for 4 ones of which no two" in run("rank x.csv --start roles.csv")
     assert run("describe x.csv --json")[0]["density"] == 0.56
     Path("export.csv").write_text("at;who;what\n1;a;r\n2;b;r\n")
     assert run("describe export.csv --fields who,what --json")[0]["shape"] == [2, 1]
@@ -153,7 +156,7 @@ def test_ctrl_c_in_compare_and_rank_keeps_earlier_files(run, monkeypatch):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(grecond, "clear", interrupt)
-    monkeypatch.setattr(ExactCover, "raise_lower", interrupt)
+    monkeypatch.setattr(ExactCover, "_prepare", interrupt)
     for line in lines:
         run(line, status=130)
     assert before.items() < files().items()

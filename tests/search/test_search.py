@@ -63,13 +63,6 @@ def assert_fooling(X, witness, allowed):
     np.testing.assert_array_equal(crossed & crossed.T, np.eye(len(i), dtype=bool))
 
 
-def test_the_solver_goes_past_the_fooling_set():
-    # By Sperner's theorem, the complement of the identity of order 7 has rank 5.
-    bounds = gpubmf.boolean_rank(~np.eye(7, dtype=bool), effort=0.5)
-    assert (bounds.lower, bounds.upper, len(bounds.witness)) == (5, 5, 3)
-    assert bounds.proof == "integer program"
-
-
 @pytest.mark.parametrize(
     ("name", "rank"),
     [
@@ -200,7 +193,7 @@ def test_an_interrupt_while_the_first_start_is_ordered_keeps_it(monkeypatch):
 
     monkeypatch.setattr(gpubmf.search.problem, "greedy_order", interrupted)
     with pytest.raises(gpubmf.Interrupted) as caught:
-        search(NOISY)
+        search(NOISY, k=100)
     found = caught.value.partial
     assert found.stop_reason == "interrupted"
     assert not gpubmf.assess(NOISY, found).errors[-1]

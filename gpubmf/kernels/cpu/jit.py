@@ -37,6 +37,8 @@ OutTables: TypeAlias = Annotated[np.ndarray, _array(types.int64, 3, out=True)]
 OutCells: TypeAlias = Annotated[np.ndarray, _array(types.uint8, 2, out=True)]
 OutBytes: TypeAlias = Annotated[np.ndarray, _array(types.uint8, 1, out=True)]
 OutFloats32: TypeAlias = Annotated[np.ndarray, _array(types.float32, 1, out=True)]
+Floats: TypeAlias = Annotated[np.ndarray, _array(types.float64, 1)]
+OutFloats: TypeAlias = Annotated[np.ndarray, _array(types.float64, 1, out=True)]
 # Half the size, for arrays with an entry for each one of a matrix.
 Ints32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 1)]
 Table32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 2)]

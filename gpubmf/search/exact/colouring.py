@@ -1,55 +1,61 @@
 """Iterated first fit: recolour the cells class by class, which never needs more classes."""
 
-from collections.abc import Iterator, Sequence
-
 import numpy as np
 
-from gpubmf.engine.budget import Budget
-from gpubmf.engine.climb import climb_boxes
 from gpubmf.engine.context import Context
-from gpubmf.engine.method import Solution
-from gpubmf.factors.cover import coverable, covered
-from gpubmf.kernels.devices import Extents, Intents, beside, require_memory, to_host
+from gpubmf.kernels import watch
+from gpubmf.kernels.devices import require_memory
 from gpubmf.kernels.primitives import transpose
-from gpubmf.kernels.threads import spread
-from gpubmf.kernels.words import WORD, blocks, copy, n_words, stack
-from gpubmf.matrix.bitmatrix import BitMatrix, empty_rows, set_cells
-from gpubmf.search.exact.reduction import CELL_BLOCK, Reduced
+from gpubmf.kernels.words import WORD, blocks, n_words
+from gpubmf.search.exact.parts import Part, Rectangles, Steps
+from gpubmf.search.exact.reduction import CELL_BLOCK
 
-_CHAINS = 4
 _VISITS = 8
 _VISIT_ENTRIES = 1 << 22
-"""The chains draw from a few random orders of the cells: fewer, where those would hold more."""
-_ORDERING_NS = 2e9
-_SWEEP_NS = 2e7
-"""About how long the chains run between two looks at the budget."""
+"""Sweeps draw from a few random orders of the cells: fewer, where those would hold more."""
+_SWEEPS_PER_START = 3
+_PATIENCE_PER_CELL = 10
 
 
-class _Chain:
-    """A colouring of `cells`, with the memory to sweep it."""
+class Colouring:
+    """Classes of compatible `cells`, with the memory to sweep them into at most `room` classes."""
 
-    def __init__(self, problem: Reduced, cells: np.ndarray, colours: np.ndarray) -> None:
-        context = problem.context
-        self.cells = np.ascontiguousarray(cells)
-        is_used = np.bincount(colours) > 0
-        self.colours = (np.cumsum(is_used, dtype=np.int32) - 1)[colours]
-        self.size = k = int(is_used.sum())
+    def __init__(
+        self, context: Context, least_rows: int, cells: np.ndarray, colours: np.ndarray, room: int
+    ) -> None:
+        from gpubmf.kernels.sweeps.colouring import Classes
+
         n, m = context.n, context.m
-        require_memory((n + m) * k // 2, f"an exact factorization of {k:,} factors")
-        self._data = to_host(context.rows), to_host(context.columns), problem.least_rows
-        shapes = (k, n), (k, m), (k, m), (n, k), (m, k)
-        self._scratch = (
-            *(np.empty((lines, n_words(width)), dtype=np.uint64) for lines, width in shapes),
-            np.empty(len(cells), dtype=np.int32),
-            np.empty(k + 1, dtype=np.int64),
+        require_memory((n + m) * room // 2, f"an exact factorization of {room:,} factors")
+
+        def lines(count: int, width: int) -> np.ndarray:
+            return np.empty((count, n_words(width)), dtype=np.uint64)
+
+        self.colours = colours.astype(np.int32)
+        self.size = int(colours.max()) + 1
+        self._classes = Classes(
+            context.rows,
+            context.columns,
+            least_rows,
+            cells,
+            self.colours,
+            extents=lines(room, n),
+            intents=lines(room, m),
+            used_columns=lines(room, m),
+            row_fits=lines(n, room),
+            column_fits=lines(m, room),
+            order=np.empty(len(cells), dtype=np.int32),
+            ends=np.empty(room + 1, dtype=np.int64),
         )
 
     def sweep(self, visit: np.ndarray, rank: np.ndarray) -> None:
+        """Take the classes by `rank`, and their cells as in `visit`. Size 0 means no room."""
         from gpubmf.kernels.sweeps.colouring import first_fit
 
-        self.size = first_fit(self.cells, visit, rank, self.colours, *self._data, *self._scratch)
+        watch.pulse()
+        self.size = first_fit(self._classes, visit, rank)
 
-    def shuffle(self, visits: Sequence[np.ndarray], rng: np.random.Generator) -> None:
+    def shuffle(self, visit: np.ndarray, rng: np.random.Generator) -> None:
         """Sweep with the classes reversed, at random or largest first."""
         draw = rng.random()
         if draw < 0.5:
@@ -57,97 +63,79 @@ class _Chain:
         elif draw < 0.8:
             rank = rng.permutation(self.size)
         else:
-            rank = np.argsort(np.argsort(-np.bincount(self.colours), kind="stable"))
-        self.sweep(visits[int(rng.integers(len(visits)))], rank)
+            sizes = np.bincount(self.colours, minlength=self.size)
+            rank = np.argsort(np.argsort(-sizes, kind="stable"))
+        self.sweep(visit, rank)
+        assert self.size, "the old classes were not compatible"
+
+    @property
+    def rectangles(self) -> Rectangles:
+        """One around each class of the last sweep."""
+        classes = self._classes
+        return Rectangles(classes.extents[: self.size], classes.used_columns[: self.size])
 
 
-def classes_in(colours: np.ndarray) -> int:
-    return int(np.count_nonzero(np.bincount(colours)))
-
-
-def sweep_cost(problem: Reduced, k: int) -> float:
+def sweep_cost(context: Context, n_cells: int, k: int) -> float:
     """Roughly the nanoseconds of one sweep into k classes."""
-    n, m = problem.context.matrix.shape
-    return 10_000 + len(problem.cells) * (15 + (k + m) / 100) + k * n / 2
+    per_cell = 20 + (k + context.m) / 100
+    return 20_000 + n_cells * per_cell + k * (context.n + context.m) / 8
 
 
-def ordering_cost(data: BitMatrix, k: int) -> float:
-    """Roughly the nanoseconds of choosing among the concepts of k classes."""
-    return k * (k * sum(data.shape) / 64 + data.columns.size)
+def colouring_cost(n_cells: int, k: int) -> float:
+    """Roughly the nanoseconds of `colour_by`."""
+    return 50_000 + n_cells * (60 + 2 * n_words(k))
 
 
-def colour_by(problem: Reduced, extents: Extents, intents: Intents) -> np.ndarray:
-    """Colour ``problem.cells`` by their first all-ones factor, or else by their column."""
-    k = extents.shape[0]
-    by_row, by_column = (
-        to_host(transpose(lines, WORD * lines.shape[1])) for lines in (extents, intents)
-    )
-    colours = k + problem.cells[:, 1]
-    for some in blocks(len(colours) if k else 0, n_words(k), CELL_BLOCK):
-        i, j = problem.original(problem.cells[some]).T
-        both = by_row[i] & by_column[j]
+def colour_by(cells: np.ndarray, cover: Rectangles) -> np.ndarray:
+    """For each cell, the first factor that has it."""
+    by_row, by_column = (transpose(lines, WORD * lines.shape[1]) for lines in cover)
+    colours = np.empty(len(cells), dtype=np.int32)
+    for some in blocks(len(cells), n_words(cover.k), CELL_BLOCK):
+        watch.pulse()
+        both = by_row[cells[some, 0]] & by_column[cells[some, 1]]
         at = (both != 0).argmax(axis=1)
         word = both[np.arange(len(at)), at]
-        first = WORD * at + np.bitwise_count(~word & (word - np.uint64(1)))
-        colours[some] = np.where(word != 0, first, colours[some])
+        colours[some] = WORD * at + np.bitwise_count(~word & (word - np.uint64(1)))
     return colours
 
 
-def colourings(
-    problem: Reduced,
-    starts: Sequence[np.ndarray],
-    enough: int,
-    budget: Budget,
-    rng: np.random.Generator,
-) -> Iterator[np.ndarray]:
-    """Yield colourings with ever fewer classes than the first start, down to `enough`."""
-    cells, cost = problem.cells, sweep_cost(problem, classes_in(starts[0]))
-    if classes_in(starts[0]) <= enough or _CHAINS * cost > budget.left:
-        return
-    chains = [_Chain(problem, cells, starts[c % len(starts)]) for c in range(_CHAINS)]
-    best, idle, sweeps = chains[0].size, 0, 0
-    n_visits = min(_VISITS, max(2, _VISIT_ENTRIES // len(cells)))
-    visits = [rng.permutation(len(cells)).astype(np.int32) for _ in range(n_visits)]
-    streams = rng.spawn(_CHAINS)
-    repeats = max(1, min(50, int(_SWEEP_NS / cost)))
+def recolourings(part: Part, rng: np.random.Generator) -> Steps:
+    """Sweep each start a few times, then the best cover until that no longer pays."""
+    context, size = part.context, len(part.cells)
 
-    def advance(start: int, stop: int) -> None:
-        for chain, stream in zip(chains[start:stop], streams[start:stop], strict=True):
-            for _ in range(repeats):
-                chain.shuffle(visits, stream)
+    def cost(k: int) -> float:
+        return sweep_cost(context, size, k)
 
-    # Where a sweep is short, most of it is Python, and threads would only wait for each other.
-    while best > enough and budget.used < 1 and idle < 10 * len(cells) + sweeps // 2:
-        spread(advance, _CHAINS, _CHAINS * repeats * cost if cost > 100_000 else 0)
-        budget.spend(_CHAINS * repeats * cost)
-        idle, sweeps = idle + repeats, sweeps + repeats
-        leader = min(chains, key=lambda chain: chain.size)
-        if leader.size < best:
-            best, idle = leader.size, 0
-            yield leader.colours.copy()
+    def colouring(colours: np.ndarray, room: int) -> Colouring:
+        return Colouring(context, part.least_rows, part.cells, colours, room)
 
+    yield 2 * cost(part.cover.k)
+    # Taking the hardest cells first makes many classes, but good ones, which soon merge.
+    chain = colouring(np.zeros(size), 2 * part.cover.k)
+    chain.sweep(part.hardest_first, np.arange(1))
+    n_visits = min(_VISITS, max(1, _VISIT_ENTRIES // size))
+    visits = [part.hardest_first]
+    visits += [rng.permutation(size).astype(np.int32) for _ in range(n_visits - 1)]
 
-def factors_of(data: BitMatrix, problem: Reduced, colours: np.ndarray) -> Solution:
-    """Enlarge the classes of a colouring to concepts, if affordable those that cover early."""
-    cells = np.concatenate((problem.cells, problem.lonely, problem.late))
-    own_colours = colours.max(initial=0) + 1 + np.arange(len(problem.lonely), dtype=np.int32)
-    colours = np.concatenate((colours, own_colours))
-    # The late cells count as the end of the last class, so that they are fitted last.
-    colours = np.concatenate((colours, np.full(len(problem.late), colours.max(initial=0))))
-    chain = _Chain(problem, cells, colours)
-    chain.sweep(np.arange(len(cells), dtype=np.int32), np.arange(chain.size))
+    def advance(chain: Colouring, sweeps: int) -> None:
+        for _ in range(sweeps):
+            chain.shuffle(visits[rng.integers(n_visits)], rng)
+        part.offer(chain.rectangles)
 
-    context = Context.of(coverable(data))
-    classes = [empty_rows((chain.size, size)) for size in data.shape]
-    for some in blocks(len(cells), budget=CELL_BLOCK):
-        for lines, where in zip(classes, problem.original(cells[some]).T, strict=True):
-            set_cells(lines, chain.colours[some], where)
-    rows, columns = (beside(lines, data.words) for lines in classes)
-    box_rows = context.extents(columns)
-    if problem.least_rows == 1 and ordering_cost(data, chain.size) < _ORDERING_NS:
-        steps = climb_boxes(context, copy(data.columns), box_rows, context.intents(rows))
-        extents, intents, _ = zip(*steps, strict=True)
-        return Solution(stack(extents), stack(intents), 0)
-    intents = context.intents(box_rows)
-    uncovered = data.columns & ~covered(box_rows, intents, context.m)
-    return Solution(box_rows, intents, int(context.xp.sum(context.sizes(uncovered))))
+    for start in None, *part.starts:
+        if start:
+            yield colouring_cost(size, start.k)
+            chain = colouring(colour_by(part.cells, start), start.k)
+        for _ in range(_SWEEPS_PER_START if chain.size else 0):
+            yield cost(chain.size)
+            advance(chain, 1)
+
+    idle = 0
+    while idle < _PATIENCE_PER_CELL * size:
+        if part.cover.k < chain.size:
+            yield colouring_cost(size, part.cover.k)
+            chain, idle = colouring(colour_by(part.cells, part.cover), part.cover.k), 0
+        sweeps = max(1, int(part.slice / cost(chain.size)))
+        yield sweeps * cost(chain.size)
+        advance(chain, sweeps)
+        idle += sweeps

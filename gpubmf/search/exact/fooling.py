@@ -1,86 +1,79 @@
 """Fooling sets: ones of which no two can share a factor, so that each needs its own."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
-from gpubmf.engine.budget import Budget
-from gpubmf.factors.cover import covered_twice
-from gpubmf.kernels.devices import Array, Lines, require_memory, to_host
-from gpubmf.kernels.primitives import product, transpose
-from gpubmf.kernels.words import WORD, blank, blocks, full, members, n_words, take
-from gpubmf.search.exact.reduction import Reduced
+from gpubmf.kernels.devices import require_memory
+from gpubmf.kernels.primitives import transpose
+from gpubmf.kernels.words import WORD, blocks, full, members, n_words
+from gpubmf.search.exact.bound import fooling_bound
+from gpubmf.search.exact.parts import Part, Steps
 
 _TABLE_BITS = 1 << 30
 _BLOCK_WORDS = 1 << 19
-_PATIENCE_PER_CELL = 20
+_FIRST_POOL_PER_COLUMN = 16
+_PATIENCE_NS_PER_CELL = 200_000
 
 
-def fooling_sets(
-    problem: Reduced, budget: Budget, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    """Yield ever larger fooling sets among ``problem.cells``.
+def fooling_sets(part: Part, rng: np.random.Generator) -> Steps:
+    """Search among the hardest few cells of each column, and then among as many as fit."""
+    most = max(1, _TABLE_BITS // (part.context.n + part.context.m))
+    cells = part.cells[part.hardest_first]
+    few = cells[_places_in_column(cells) < _FIRST_POOL_PER_COLUMN]
+    if 2 * len(few) < min(len(cells), most):
+        yield from _walk(part, few, _PATIENCE_NS_PER_CELL / 20, rng)
+    yield from _walk(part, cells[:most], _PATIENCE_NS_PER_CELL, rng)
 
-    Cells that are compatible with few others are taken first. When none can be added, one that
-    clashes with a single member replaces that member, which may make room for more.
+
+def _places_in_column(cells: np.ndarray) -> np.ndarray:
+    """For each cell, how many earlier ones are in its column."""
+    columns = cells[:, 1].astype(np.min_scalar_type(cells[:, 1].max()))
+    sizes, places = np.bincount(columns), np.empty(len(cells), dtype=np.int32)
+    firsts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    places[np.argsort(columns, kind="stable")] = np.arange(len(cells)) - firsts
+    return places
+
+
+def _walk(part: Part, pool: np.ndarray, patience: float, rng: np.random.Generator) -> Steps:
+    """Search among the cells of `pool`, of which the first are tried most, while that pays.
+
+    When no cell can be added, one that clashes with a single member replaces that member, which
+    may make room for more. `patience` is the work for each cell that may go by without a gain.
     """
-    context, xp = problem.context, problem.context.xp
-    size = _TABLE_BITS // (context.n + context.m)
-    if not len(pool := problem.cells[_lowest(problem.degrees, size)]):
-        return
-    part, i, j = problem.part_with(pool)
-    # The tables, and a few copies of the clashes of a set that has a cell in each line.
-    lines = part.n + part.m + 3 * min(part.n, part.m)
-    require_memory(lines * len(pool) // 8, "the search for a fooling set", part.columns)
-    with_row, with_column = _table(part.columns, j, part.n), _table(part.rows, i, part.m)
+    from gpubmf.kernels.sweeps.fooling import BEST_SIZE, Walk, wander
 
-    def compatible(cell: int) -> Array:
-        return with_row[int(i[cell]), :] & with_column[int(j[cell]), :]
-
-    chosen: list[int] = []
-    clashes, free = with_row[:0, :], full(len(pool), with_row)
-    best = idle = 0
-    while True:
-        added = []
-        while len(words := np.flatnonzero(on_host := to_host(free))):
-            chosen.append(64 * int(words[0]) + int(members(on_host[words[:1]])[0]))
-            added.append(compatible(chosen[-1]))
-            free = free & ~added[-1]
-        if added:
-            clashes = xp.concat((clashes, xp.stack(added)))
-        if len(chosen) > best:
-            best, idle = len(chosen), 0
-            yield pool[chosen]
-        budget.spend(40_000 + clashes.size + len(pool) / 4)
-        if budget.used == 1 or (idle := idle + 1) > _PATIENCE_PER_CELL * len(pool):
-            return
-
-        everyone = full(len(chosen), clashes)[None, :]
-        options = members(~covered_twice(clashes, everyone)[0, :] & full(len(pool), clashes))
-        options = options[~np.isin(options, chosen)]
-        if len(options) and rng.random() > 0.002:
-            newcomer = int(options[int(len(options) * rng.random() ** 3)])
-        else:
-            newcomer = int(len(pool) * rng.random() ** 2)
-        stays = (clashes[:, newcomer // 64] >> newcomer % 64) & 1 == 0
-        chosen = [*np.compress(to_host(stays), chosen).tolist(), newcomer]
-        clashes = xp.concat((clashes[stays], compatible(newcomer)[None, :]))
-        free = (
-            full(len(pool), clashes) & ~product(full(len(chosen), clashes)[None, :], clashes)[0, :]
-        )
+    size = len(pool)
+    table_bytes = (part.context.n + part.context.m) * size // 8
+    require_memory(table_bytes, "the search for a fooling set")
+    lines, cells = part.lines.around(pool)
+    context = lines.context
+    swappable, chosen, best = np.zeros((3, n_words(size)), dtype=np.uint64)
+    walk = Walk(
+        cells,
+        with_row=_table(context.columns, cells[:, 1], context.n),
+        with_column=_table(context.rows, cells[:, 0], context.m),
+        key=int(rng.integers(2**63)),
+        counters=np.zeros(4, dtype=np.int64),
+        clashes=np.zeros(size, dtype=np.int32),
+        free=full(size, best),
+        swappable=swappable,
+        members=chosen,
+        best=best,
+    )
+    idle, setup = 0, table_bytes / 2
+    while idle < patience * size:
+        record = walk.counters[BEST_SIZE]
+        wander(walk, part.slice)
+        idle += part.slice
+        if walk.counters[BEST_SIZE] > record:
+            part.prove(fooling_bound(pool[members(best)]))
+            idle = 0
+        yield part.slice + setup
+        setup = 0
 
 
-def _lowest(degrees: np.ndarray, most: int) -> np.ndarray:
-    """The positions of the `most` lowest degrees, in rising order and the earliest on a tie."""
-    if not (size := min(len(degrees), most)):
-        return np.empty(0, dtype=np.int64)
-    low = np.flatnonzero(degrees <= np.partition(degrees, size - 1)[size - 1])
-    return low[np.argsort(degrees[low], kind="stable")[:size]]
-
-
-def _table(lines: Lines, which: np.ndarray, width: int) -> Array:
+def _table(lines: np.ndarray, which: np.ndarray, width: int) -> np.ndarray:
     """The transpose of ``lines[which]``, made a block at a time."""
-    table = blank((width, n_words(len(which))), lines)
+    table = np.empty((width, n_words(len(which))), dtype=np.uint64)
     for some in blocks(table.shape[1], width, _BLOCK_WORDS):
-        table[:, some] = transpose(take(lines, which[WORD * some.start : WORD * some.stop]), width)
+        table[:, some] = transpose(lines[which[WORD * some.start : WORD * some.stop]], width)
     return table

@@ -1,6 +1,6 @@
 """Shrinking the problem without changing how many factors it needs."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,48 +9,77 @@ from gpubmf.engine.context import Context
 from gpubmf.engine.essential import essential_part
 from gpubmf.errors import TooLargeError
 from gpubmf.factors.cover import coverable
-from gpubmf.kernels.devices import Array, Lines, beside, namespace, require_memory, to_host
+from gpubmf.kernels import watch
+from gpubmf.kernels.devices import namespace, require_memory, to_host
 from gpubmf.kernels.duplicates import equal_lines
-from gpubmf.kernels.primitives import count, product, transpose
-from gpubmf.kernels.words import WORD, batch_size, blocks, coordinates, keep, take
+from gpubmf.kernels.primitives import count, transpose
+from gpubmf.kernels.words import WORD, blocks, coordinates, keep, line_of
 from gpubmf.matrix.bitmatrix import BitMatrix
 
 CELL_BLOCK = 1 << 17
 """How many cells to take at once in a step that needs temporary arrays."""
 _MOST_CELLS = np.iinfo(np.int32).max
-_BYTES_PER_CELL = 80
-"""The most that the whole search holds for each cell: its place, its degree and its colours."""
+_BYTES_PER_CELL = 160
+"""The most that the whole search holds for each cell."""
+_SETUP_NS_PER_CELL = 600
+"""The work that it takes for a cell to be worth listing."""
+_ALWAYS_LISTED = 100_000
+_SLICE_NS = 10_000_000
+_PATIENCE_NS = 2e8
+"""Dropping is given up after so much work without a drop."""
 
 
-@dataclass(frozen=True)
-class Reduced:
-    """The cells that decide the rank, as int32 host arrays of (row, column) in `context`."""
+class Submatrix(NamedTuple):
+    """Some lines of the cells that a factor may cover, on the host."""
 
     context: Context
-    """The distinct rows and columns of the cells that a factor may cover."""
     row_ids: np.ndarray
     column_ids: np.ndarray
-    """Where those rows and columns are in the original."""
-    lonely: np.ndarray
-    """Cells that are compatible with no other of these or of `cells`: each needs a factor."""
-    cells: np.ndarray
-    degrees: np.ndarray
-    """How many of `cells` each is compatible with."""
-    late: np.ndarray
-    """Cells that, taken in this order, each fit into any colouring of all before them."""
-    least_rows: int
+    """Where its rows and columns are in the original."""
 
     def original(self, cells: np.ndarray) -> np.ndarray:
         return np.stack((self.row_ids[cells[:, 0]], self.column_ids[cells[:, 1]]), axis=1)
 
-    def part_with(self, cells: np.ndarray) -> tuple[Context, np.ndarray, np.ndarray]:
-        """Only the lines that hold `cells`, and the row and the column of each cell there."""
-        (rows, i), (columns, j) = (np.unique(lines, return_inverse=True) for lines in cells.T)
-        return Context.of(self.context.matrix.take_rows(rows).T.take_rows(columns).T), i, j
+    def local(self, cells: np.ndarray) -> np.ndarray:
+        """The inverse of `original`."""
+        moved = np.empty_like(cells)
+        for axis, ids in enumerate((self.row_ids, self.column_ids)):
+            places = np.zeros(ids.max() + 1, dtype=np.int32)
+            places[ids] = np.arange(len(ids))
+            moved[:, axis] = places[cells[:, axis]]
+        return moved
+
+    def around(self, cells: np.ndarray, all_rows: bool = False) -> tuple["Submatrix", np.ndarray]:
+        """Only the lines that hold `cells`, and where the cells are then."""
+        kept, moved = [], np.empty_like(cells)
+        for axis, size in enumerate(self.context.matrix.shape):
+            is_kept = np.full(size, all_rows and axis == 0)
+            is_kept[cells[:, axis]] = True
+            kept.append(np.flatnonzero(is_kept))
+            moved[:, axis] = (np.cumsum(is_kept, dtype=np.int32) - 1)[cells[:, axis]]
+        rows, columns = kept
+        matrix = self.context.matrix.take_rows(rows).T.take_rows(columns).T
+        return Submatrix(Context.of(matrix), self.row_ids[rows], self.column_ids[columns]), moved
+
+
+class Reduced(NamedTuple):
+    """The cells that decide the rank, as int32 host arrays of (row, column) in `lines`."""
+
+    lines: Submatrix
+    lonely: np.ndarray
+    """Cells that are compatible with no other of these or of `cells`: each needs a factor."""
+    cells: np.ndarray
+    degrees: np.ndarray
+    """How many others of `cells` each is compatible with, at most."""
+    late: np.ndarray
+    """Cells that, taken in this order, each fit into any colouring of all before them."""
+    least_rows: int
+    is_sample: bool
+    """Whether there were too many cells, so that these can only give a lower bound."""
 
 
 def reduce(data: BitMatrix, budget: Budget, least_rows: int = 1) -> Reduced:
-    """Merge equal lines, keep the essential ones, then drop cells while the `budget` lasts.
+    """Merge equal lines, keep the essential ones, then drop cells, on a part of the `budget`.
 
     Ones in a column of fewer than `least_rows` rows cannot be covered, and are left out.
     """
@@ -59,25 +88,26 @@ def reduce(data: BitMatrix, budget: Budget, least_rows: int = 1) -> Reduced:
     data = data.take_rows(row_ids).T.take_rows(column_ids).T
     allowed = coverable(data).columns
     allowed = keep(count(allowed) >= least_rows, allowed)
-    context = Context.of(BitMatrix(data.shape, columns=allowed))
     if data.missing is None:
-        wanted = essential_part(context.matrix, budget.part(0.7)).columns
+        wanted = essential_part(BitMatrix(data.shape, columns=allowed), budget.part(0.25)).columns
     else:
         wanted = data.columns & allowed
+    context = Context.of(BitMatrix(data.shape, columns=to_host(allowed)))
     remaining = np.array(to_host(wanted))
+    room = max(_ALWAYS_LISTED, budget.left / _SETUP_NS_PER_CELL)
+    if is_sample := bool(count(remaining).sum() > room):
+        remaining &= _shortest_rows(context, remaining, room / 4)
     _require_room(remaining)
-    cells, dropped = _coordinates(remaining), [np.empty((0, 2), dtype=np.int32)]
-    words = context.rows.shape[1] + context.columns.shape[1]
-    while least_rows == 1 and (work := len(cells) * (200 + 12 * words)) < budget.left:
-        budget.spend(work)
-        dropped.append(_drop(context, cells, remaining))
-        if not len(dropped[-1]):
-            break
-        cells = _coordinates(remaining)
-    degrees = _degrees(context, cells, beside(remaining, allowed), budget)
-    lonely, late = cells[degrees == 0], np.concatenate(dropped)[::-1]
-    cells, degrees = cells[degrees > 0], degrees[degrees > 0]
-    return Reduced(context, row_ids, column_ids, lonely, cells, degrees, late, least_rows)
+    cells, degrees, late = _sift(context, remaining, least_rows == 1, budget.part(0.25))
+    lines = Submatrix(context, row_ids.astype(np.int32), column_ids.astype(np.int32))
+    lonely, cells, degrees = cells[degrees == 0], cells[degrees > 0], degrees[degrees > 0]
+    return Reduced(lines, lonely, cells, degrees, late, least_rows, is_sample)
+
+
+def roughly_sorted(values: np.ndarray) -> np.ndarray:
+    """The order of `values`, none negative, by their first nine bits. It takes linear time."""
+    leading_bits = values.astype(np.float32).view(np.uint32) >> 15
+    return np.argsort(leading_bits.astype(np.uint16), kind="stable")
 
 
 def _distinct(data: BitMatrix) -> np.ndarray:
@@ -109,43 +139,52 @@ def _coordinates(columns: np.ndarray) -> np.ndarray:
     return cells
 
 
-def _drop(context: Context, cells: np.ndarray, remaining: np.ndarray) -> np.ndarray:
+def _shortest_rows(context: Context, wanted: np.ndarray, most: float) -> np.ndarray:
+    """The line of the rows with the fewest ones, as many as hold `most` of the `wanted` cells."""
+    order = roughly_sorted(count(context.rows))
+    totals = np.cumsum(count(transpose(wanted, context.n))[order])
+    return line_of(order[: 1 + np.searchsorted(totals, most)], context.n, wanted)
+
+
+def _sift(
+    context: Context, remaining: np.ndarray, may_drop: bool, budget: Budget
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Drop each cell that is compatible with all that some other cell is: it can join that one.
 
-    They are cleared in `remaining`, and returned.
+    Returns the cells that remain, their degrees, and the dropped cells from the last.
     """
-    from gpubmf.kernels.sweeps.colouring import drop_dominating
+    from gpubmf.kernels.sweeps.dominance import N_DROPPED, WORK, Sieve, sift
 
-    dropped, n_dropped = np.empty_like(cells), 0
-    by_column = beside(remaining.copy(), context.columns)
-    by_row = transpose(by_column, context.n)
-
-    def reach(lines: Lines, which: np.ndarray, remaining: Array) -> Array:
-        distinct, inverse = np.unique(which, return_inverse=True)
-        return take(product(take(lines, distinct), remaining), inverse)
-
-    for some in blocks(len(cells), budget=4 * batch_size(context.rows, context.columns)):
-        i, j = cells[some].T
-        # The rows and the columns in which each cell has compatible cells.
-        rows = take(context.columns, j) & reach(context.rows, i, by_column)
-        columns = take(context.rows, i) & reach(context.columns, j, by_row)
-        rectangles = to_host(context.extents(columns)), to_host(context.intents(rows))
-        scratch = np.empty(context.m, dtype=np.int64)
-        n_dropped = drop_dominating(
-            cells[some], *rectangles, remaining, dropped, n_dropped, scratch
-        )
-    return dropped[:n_dropped].copy()
-
-
-def _degrees(context: Context, cells: np.ndarray, remaining: Array, budget: Budget) -> np.ndarray:
-    """The number of other cells compatible with each, or an upper bound if that costs too much."""
-    widths, heights = (to_host(count(lines)) for lines in (context.rows, context.columns))
-    degrees = widths[cells[:, 0]]
-    work = degrees.sum() * (8 + context.columns.shape[1]) / 8
-    degrees *= heights[cells[:, 1]]
-    if work < budget.left:
-        for some in blocks(len(cells), budget=batch_size(context.rows, context.columns)):
-            box = take(context.columns, cells[some, 1]), take(context.rows, cells[some, 0])
-            degrees[some] = to_host(context.gains(*box, remaining))
-    degrees -= 1
-    return degrees
+    cells = _coordinates(remaining)
+    boxes = count(context.rows)[cells[:, 0]] * count(context.columns)[cells[:, 1]]
+    degrees = boxes - 1
+    words, counters = remaining.shape[1], np.zeros(2, dtype=np.int64)
+    sieve = Sieve(
+        context.rows,
+        context.columns,
+        remaining,
+        int(may_drop),
+        dropped=np.empty_like(cells),
+        counters=counters,
+        friend_rows=np.empty(words, dtype=np.uint64),
+        friend_columns=np.empty(context.m, dtype=np.int64),
+        extent=np.empty(words, dtype=np.uint64),
+        lanes=np.empty(words, dtype=np.int64),
+    )
+    idle, is_shrinking = 0, True
+    while is_shrinking:
+        waiting, size = roughly_sorted(degrees), len(cells)
+        while len(waiting) and idle < _PATIENCE_NS:
+            watch.pulse()
+            dropped_before = counters[N_DROPPED]
+            waiting = waiting[sift(sieve, cells, degrees, waiting, _SLICE_NS) :]
+            idle = 0 if counters[N_DROPPED] > dropped_before else idle + int(counters[WORK])
+            budget.spend(int(counters[WORK]))
+            if budget.used == 1:
+                break
+        i, j = cells.T
+        is_left = remaining[j, i // WORD] >> (i % WORD).astype(np.uint8) & 1 == 1
+        cells, degrees = cells[is_left], degrees[is_left]
+        # Another pass has to pay: the last one must have dropped a hundredth of the cells.
+        is_shrinking = 100 * len(cells) < 99 * size and not len(waiting) and budget.used < 1
+    return cells, degrees, sieve.dropped[: counters[N_DROPPED]][::-1].copy()

@@ -1,4 +1,4 @@
-"""The reduced problem as an exact set cover, where it is small.
+"""A part as an exact set cover, where it is small.
 
 The solver is held to counts of iterations and of nodes, which are the same on every run. Its clock
 serves only a time limit that the user has set.
@@ -7,19 +7,21 @@ serves only a time limit that the user has set.
 import math
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from concurrent.futures import Future, wait
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from gpubmf.engine.budget import Budget
 from gpubmf.engine.concepts import all_intents
 from gpubmf.errors import TooLargeError
-from gpubmf.kernels.devices import require_memory, to_host
+from gpubmf.kernels import watch
+from gpubmf.kernels.devices import require_memory
 from gpubmf.kernels.primitives import transpose, unpack
-from gpubmf.kernels.threads import result_of
-from gpubmf.kernels.words import blocks, take
-from gpubmf.search.exact.reduction import Reduced
+from gpubmf.kernels.words import blocks
+from gpubmf.search.exact.bound import Bound
+from gpubmf.search.exact.parts import Part, Rectangles, Steps
 
 if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult
@@ -37,60 +39,81 @@ _NODE_NS = 3_000
 
 _MOST_STEPS = 2**31 - 1
 _TOLERANCE = 1e-4
+_FIRST_ALLOWANCE_NS, _FIRST_NS_PER_CELL = 1e9, 5e6
+_WAIT_SECONDS = 0.05
 
 
-def solve(problem: Reduced, known: int, budget: Budget) -> tuple[int, np.ndarray | None]:
-    """Cover ``problem.cells`` with the fewest concepts, given a cover by `known` of them.
+class _Program(NamedTuple):
+    intents: np.ndarray
+    incidence: "csc_array"
+    """Which cells (rows) lie in which of those concepts (columns)."""
 
-    Returns a proved lower bound, and the best colouring found, if any. The linear relaxation comes
-    first: it is far cheaper than the integer program, and often gives the same bound.
-    """
-    if budget.timed_out or (incidence := _incidence(problem)) is None:
-        return 0, None
+
+def integer_programs(part: Part, budget: Budget) -> Steps:
+    """Call the solver with ever more work, for at most the time that the `budget` has left."""
+    allowance = min(_FIRST_ALLOWANCE_NS, _FIRST_NS_PER_CELL * len(part.cells))
+    yield allowance
+    if (program := _program(part)) is None:
+        return
+    while True:
+        _solve(part, program, Budget(allowance, budget.part(0.8).seconds))
+        allowance *= 4
+        yield allowance
+
+
+def solve(part: Part, budget: Budget) -> None:
+    """Call the solver once, with all of the `budget`."""
+    if budget.used < 1 and (program := _program(part)) is not None:
+        _solve(part, program, budget)
+
+
+def _solve(part: Part, program: _Program, budget: Budget) -> None:
+    """The relaxation comes first: it is far cheaper, and often gives the same bound."""
+    incidence = program.incidence
     require_memory(_BYTES * incidence.nnz, "the integer program for the rank")
+
+    def learn(bound: float, is_taken: np.ndarray) -> None:
+        part.prove(Bound("integer program", _round_up(bound), part.cells))
+        if (incidence @ is_taken).all():
+            intents = program.intents[is_taken]
+            part.offer(Rectangles(part.context.extents(intents), intents))
+
     relaxed = _relax(incidence, budget)
     if not relaxed.success:
-        return 0, None
-    lower = _round_up(relaxed.fun)
-    if lower >= known:
-        return lower, None
+        return
     is_taken = relaxed.x > 1 - _TOLERANCE
-    entries_of_open_cells = int(incidence.sum(axis=1)[incidence @ is_taken == 0].sum())
-    if not entries_of_open_cells:
-        return lower, _colours(incidence, is_taken)
-
+    learn(relaxed.fun, is_taken)
     # No count limits the cuts and heuristics at the root, so it must be affordable as a whole.
-    budget.spend(_ROOT_NS * entries_of_open_cells)
-    if budget.used == 1:
-        return lower, None
+    root = _ROOT_NS * int(incidence.sum(axis=1)[incidence @ is_taken == 0].sum())
+    if not part.gap or root >= budget.left:
+        return
+    budget.spend(root)
     exact = _branch(incidence, budget)
-    if exact.x is None:
-        return lower, None
-    return max(lower, _round_up(exact.mip_dual_bound)), _colours(incidence, exact.x > 0.5)
+    if exact.x is not None:
+        learn(exact.mip_dual_bound, exact.x > 0.5)
 
 
-def _incidence(problem: Reduced) -> "csc_array | None":
-    """Which cells (rows) lie in which concepts (columns), or None if that is too large."""
+def _program(part: Part) -> _Program | None:
+    """The set cover of a part, or None if it is too large."""
     from scipy import sparse
 
-    if len(problem.cells) > MAX_CELLS:
+    context, (i, j) = part.context, part.cells.T
+    if len(i) > MAX_CELLS:
         return None
-    context, i, j = problem.part_with(problem.cells)
     try:
-        intents = all_intents(context, 1, MAX_CONCEPTS, "")
+        intents = all_intents(context, part.least_rows, MAX_CONCEPTS, "")
     except TooLargeError:
         return None
     size = intents.shape[0]
     require_memory(context.n * size // 4, f"listing {size:,} concepts", intents)
     of_row = transpose(context.extents(intents), context.n)
     of_column = transpose(intents, context.m)
-    parts, entries = [], 0
+    pieces, entries = [], 0
     for some in blocks(len(i), size, 1 << 22):
-        inside = unpack(take(of_row, i[some]) & take(of_column, j[some]), size)
-        parts.append(sparse.csr_array(to_host(inside)))
-        if (entries := entries + parts[-1].nnz) > MAX_ENTRIES:
+        pieces.append(sparse.csr_array(unpack(of_row[i[some]] & of_column[j[some]], size)))
+        if (entries := entries + pieces[-1].nnz) > MAX_ENTRIES:
             return None
-    return sparse.vstack(parts).tocsc().astype(float)
+    return _Program(intents, sparse.vstack(pieces).tocsc().astype(float))
 
 
 def _relax(incidence: "csc_array", budget: Budget) -> "OptimizeResult":
@@ -99,7 +122,7 @@ def _relax(incidence: "csc_array", budget: Budget) -> "OptimizeResult":
 
     cells, concepts = incidence.shape
     iteration = _ITERATION_NS * incidence.nnz
-    result = _interruptible(
+    solver = partial(
         optimize.linprog,
         np.ones(concepts),
         A_ub=-incidence,
@@ -107,6 +130,7 @@ def _relax(incidence: "csc_array", budget: Budget) -> "OptimizeResult":
         method="highs-ds",
         options=_limits(budget, "maxiter", iteration),
     )
+    result = _interruptible(solver)
     budget.spend(result.nit * iteration)
     return result
 
@@ -116,7 +140,7 @@ def _branch(incidence: "csc_array", budget: Budget) -> "OptimizeResult":
     from scipy import optimize
 
     ones = np.ones(incidence.shape[1])
-    return _interruptible(
+    solver = partial(
         optimize.milp,
         ones,
         integrality=ones,
@@ -124,6 +148,7 @@ def _branch(incidence: "csc_array", budget: Budget) -> "OptimizeResult":
         constraints=optimize.LinearConstraint(incidence, lb=1),
         options={"mip_rel_gap": 0} | _limits(budget, "node_limit", _NODE_NS * incidence.nnz),
     )
+    return _interruptible(solver)
 
 
 def _limits(budget: Budget, option: str, step: float) -> dict[str, float]:
@@ -137,20 +162,17 @@ def _round_up(bound: float) -> int:
     return math.ceil(bound - _TOLERANCE) if math.isfinite(bound) else 0
 
 
-def _colours(incidence: "csc_array", is_taken: np.ndarray) -> np.ndarray:
-    """For each cell, the first of the taken concepts that has it."""
-    return incidence[:, is_taken].argmax(axis=1).ravel()
-
-
-def _interruptible(function: Callable[..., Any], *args: Any, **kwargs: Any) -> "OptimizeResult":
-    """Call native code in a thread, so that the caller still sees Ctrl-C."""
-    outcome: Future[Any] = Future()
+def _interruptible(solver: Callable[[], "OptimizeResult"]) -> "OptimizeResult":
+    """Call native code in a thread, so that the caller still sees Ctrl-C and its time limit."""
+    outcome: Future[OptimizeResult] = Future()
 
     def call() -> None:
         try:
-            outcome.set_result(function(*args, **kwargs))
+            outcome.set_result(solver())
         except Exception as error:
             outcome.set_exception(error)
 
     threading.Thread(target=call, daemon=True).start()
-    return result_of(outcome)
+    while not wait([outcome], _WAIT_SECONDS).done:
+        watch.pulse()
+    return outcome.result()

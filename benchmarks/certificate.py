@@ -1,0 +1,41 @@
+"""The check of a lower bound that docs/rank.md shows. It needs nothing but NumPy."""
+
+from math import comb
+
+import numpy as np
+
+
+def too_heavy(compatible, weights, among, room):
+    """Whether some of the cells `among` can share a factor, and weigh more than `room`."""
+    while room >= 0 and len(among):
+        reach = compatible[np.ix_(among, among)] @ weights[among]
+        cell = among[reach.argmin()]
+        among = among[(reach > room) & (among != cell)]
+        friends = among[compatible[cell, among]]
+        if too_heavy(compatible, weights, friends, room - weights[cell]):
+            return True
+    return room < 0
+
+
+def check_certificate(certificate, ones, allowed):
+    """Return the lower bound, or fail. `allowed` has the `ones` and the unknown cells."""
+    allowed, earlier = allowed.astype("f4"), np.zeros(ones.shape, "f4")
+    for argument, size, cells, weights in certificate:
+        i, j = cells.T
+        assert ones[i, j].all()
+        if earlier.any():  # No cell can share a factor with one of an earlier bound.
+            assert not (allowed @ earlier.T @ allowed)[i, j].any()
+        these = np.zeros_like(earlier)
+        these[i, j] = earlier[i, j] = 1
+        if argument.startswith("incomparable"):
+            own, may = (these, allowed) if argument.endswith("rows") else (these.T, allowed.T)
+            lines = own.any(axis=1)
+            differs = own[lines] @ (1 - may[lines]).T > 0
+            assert (differs == ~np.eye(len(differs), dtype=bool)).all()
+            assert size == 1 or comb(size - 1, (size - 1) // 2) < len(differs)
+        elif argument != "integer program":  # That one rests on the solver.
+            crossed = allowed[np.ix_(i, j)] > 0
+            weights = np.ones(len(i)) if argument == "fooling set" else weights
+            assert not too_heavy(crossed & crossed.T, weights, np.arange(len(i)), 1)
+            assert weights.sum() > size - 1
+    return sum(bound.size for bound in certificate)
