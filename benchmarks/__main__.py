@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import batch, gaps, limits, peers, rank, search
+from benchmarks import batch, gaps, limits, peers, rank, roles, search
 from benchmarks.harness import AbsentError, Data
 
 SUITES = {
@@ -12,6 +12,8 @@ SUITES = {
     "search": search.default_effort,
     "rank": rank.run,
     "search-long": search.ten_seconds,
+    "roles": roles.least_size,
+    "role-caps": roles.under_caps,
     "gaps": gaps.run,
 }
 

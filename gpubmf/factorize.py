@@ -10,7 +10,7 @@ from gpubmf.engine.interruption import keeping
 from gpubmf.engine.method import Goal, Method, deadline_after
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import Factorization
-from gpubmf.kernels.devices import Array
+from gpubmf.kernels.devices import DEVICES, Array
 from gpubmf.kernels.placement import Job, run_placed
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix
@@ -98,6 +98,7 @@ def factorize(
     (2, 'exact', True)
     """
     chosen = lookup(method, options)
+    checks.one_of("device", device, DEVICES)
     k = None if k is None else checks.whole("k", k)
     target = 1 if coverage is None else checks.share("coverage", coverage)
     deadline = deadline_after(time_limit)
@@ -128,12 +129,13 @@ def factorize(
         return chosen.finish(found, data, settings) if chosen.finish else found
 
     def work(anchor: Array) -> Factorization:
-        attempt = Attempt(chosen, data.beside(anchor), goal)
+        attempt = Attempt(chosen, data.beside(anchor), goal, device)
         with keeping(lambda: result(attempt, "interrupted")):
             attempt.run(options, progress and report)
         return result(attempt, attempt.stop_reason)
 
-    return run_placed(work, data.words, device, _job(chosen, data, k))
+    here = "cpu" if options.get("client") else device  # On a cluster, the cards are the workers'.
+    return run_placed(work, data.words, here, _job(chosen, data, k))
 
 
 def _job(method: Method, data: BitMatrix, k: int | None) -> Job:

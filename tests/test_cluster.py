@@ -1,5 +1,6 @@
 """Dask, on a local cluster of two worker processes."""
 
+import itertools
 import os
 
 import dask.array as da
@@ -11,6 +12,7 @@ from scipy import sparse
 
 import gpubmf
 from gpubmf.quality import chunks
+from tests.cases import rectangles
 
 X, TRUTH = gpubmf.datasets.planted(500, 70, 6, density=0.2, additive=0.05)
 RNG = np.random.default_rng(0)
@@ -87,3 +89,24 @@ def test_errors_in_row_blocks():
         gpubmf.assess(da.from_array(cells.T), TRUTH)
     with pytest.raises(gpubmf.InputError, match="only assess and transform take a Dask array"):
         gpubmf.factorize(da.from_array(cells))
+
+
+def test_a_search_does_not_depend_on_the_workers(client):
+    options = {"k": 8, "effort": 0.02, "max_columns": 20, "client": client}
+    on_two = gpubmf.factorize(X, "search", **options)
+    assert gpubmf.assess(X, on_two).errors[-1] < gpubmf.assess(X, TRUTH).errors[-1]
+    assert "client" not in on_two.options
+
+    exchanges = itertools.count()
+
+    def nthreads(ask=client.nthreads):
+        if next(exchanges) == 3:
+            stop_a_worker(client)
+        return ask()
+
+    client.nthreads = nthreads
+    assert rectangles(gpubmf.factorize(X, "search", **options)) == rectangles(on_two)
+    client.cluster.scale(1)
+    assert rectangles(gpubmf.factorize(X, "search", **options)) == rectangles(on_two)
+    timed = gpubmf.factorize(X, "search", coverage=0.6, time_limit=0.3, client=client)
+    assert timed.stop_reason == "coverage"

@@ -86,6 +86,7 @@ def _method_parameters() -> list[inspect.Parameter]:
             ", ".join(name if d is None else f"{name} ({d})" for name, d in defaults.items()),
         )
         for option, defaults in users.items()
+        if option != "client"
     ]
 
 

@@ -27,6 +27,8 @@ class Context:
     n_objects: int
     """The number of rows before merging."""
     weights: Weights = UNWEIGHTED
+    device: str = "auto"
+    """What the user asked for. It is for a method that sends work to other machines."""
 
     @classmethod
     def of(cls, matrix: BitMatrix) -> Context:

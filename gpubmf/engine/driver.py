@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 from gpubmf import checks
@@ -27,8 +28,8 @@ _OVERRUN_SHARE, _OVERRUN_SECONDS = 0.1, 0.25
 class Attempt:
     """One run of a method on a matrix. `solution` holds what it has found, at any moment."""
 
-    def __init__(self, method: Method, matrix: BitMatrix, goal: Goal) -> None:
-        self.method, self.goal = method, goal
+    def __init__(self, method: Method, matrix: BitMatrix, goal: Goal, device: str = "auto") -> None:
+        self.method, self.goal, self._device = method, goal, device
         self._matrix, self._is_turned = matrix, False
         self._merged = Merged(Context.of(matrix))
         self._steps: list[Step] = []
@@ -86,7 +87,8 @@ class Attempt:
             watch.pulse()
 
     def _take_solutions(self, options: dict[str, Any], tell: Callable[[], None]) -> None:
-        for solution in self.method.function(self._merged.context, self.goal, **options):
+        context = replace(self._merged.context, device=self._device)
+        for solution in self.method.function(context, self.goal, **options):
             self._latest, self._error = solution, solution.error
             self._timed_out = solution.timed_out
             tell()

@@ -19,6 +19,7 @@ from gpubmf.search.exact.cover import ExactCover
 from gpubmf.search.exactly import improve
 from gpubmf.search.feasibility import require_lawful, require_reachable
 from gpubmf.search.givens import Givens
+from gpubmf.search.islands import improvements_on
 from gpubmf.search.modes import Search
 from gpubmf.search.problem import Found, Problem
 
@@ -47,6 +48,7 @@ def search(
     max_factors_per_column: int | None = None,
     fixed: FactorsLike | MatrixLike | None = None,
     start: FactorsLike | MatrixLike | None = None,
+    client: Any = None,
 ) -> Iterator[Solution]:
     """Improve on the greedy factorizations of X (n, m) by revisiting their factors.
 
@@ -80,6 +82,10 @@ def search(
         and new ones are placed. A factor that survives keeps its name. If the start keeps the
         limits, the result is never worse. If it no longer meets the goal, or its rows or columns
         have changed, a factor is given up only to save a quarter of a typical factor's size.
+    client : dask.distributed.Client, optional
+        Search on a cluster: eight islands each spend the `effort`, and exchange their best four
+        times. The result does not depend on the number of workers, or on losing one. Under a
+        `time_limit` alone there is one island for each worker.
 
     References
     ----------
@@ -142,7 +148,7 @@ def search(
             first = turned(Solution(givens.start.extents, givens.start.intents, 0))
             yield from run.from_start((first.extents, first.intents), has_moved=givens.has_moved)
         yield from run.openings()
-        yield from run.improvements()
+        yield from improvements_on(client, run, context.device) if client else run.improvements()
 
     best = None
     for found in results():

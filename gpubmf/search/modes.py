@@ -46,7 +46,7 @@ class Search:
         self.problem, self.budget, self.rng = problem, budget, rng
         self.found: list[Found] = []
         self._fixed = None if fixed is None else (admission.holding(problem.data, fixed), fixed)
-        self._ideal: Found | None = None
+        self.ideal: Found | None = None
         """The best start as it was before the limits were applied."""
         self._old_intents, self._bonus = Counter[bytes](), 0.0
 
@@ -88,7 +88,7 @@ class Search:
         if not problem.is_plain:
             factors = admission.slimmed(problem, self._with_fixed(factors))
             ideal = problem.best_prefix(*factors)
-            self._ideal = min(ideal, self._ideal or ideal, key=problem.merit)
+            self.ideal = min(ideal, self.ideal or ideal, key=problem.merit)
             factors = admission.lawful(problem, factors)
         self.found.append(problem.best_prefix(*factors))
         return self.found[-1]
@@ -140,7 +140,7 @@ class Search:
     def _exact(self) -> Iterator[Found]:
         """Near an exact factorization, a prefix of a good one is the best start."""
         problem, objective = self.problem, self.problem.objective
-        _, best = self._ideal or self.ranked()[0]
+        _, best = self.ideal or self.ranked()[0]
         is_near = best.error < _NEARLY_EXACT * problem.ones
         is_affordable = _EXACT_WORK_PER_ONE * problem.ones < self.budget.left
         if not (problem.is_exact or (is_near and is_affordable)):
@@ -163,9 +163,9 @@ class Search:
 
     def _rebuilt(self) -> Iterator[Found]:
         problem, best = self.problem, self.ranked()[0]
-        ideal = self._ideal or best
+        ideal = self.ideal or best
         is_unhindered = problem.merit(best) <= problem.merit(ideal) and not best[1].error
-        if problem.is_plain or (self._ideal and is_unhindered and not problem.objective.has_size):
+        if problem.is_plain or (self.ideal and is_unhindered and not problem.objective.has_size):
             return
         share = _REBUILDING_SHARE * (1 if problem.objective.overcover else 2)
         is_alone = problem.is_exact or (problem.goal.k is None and not problem.objective.overcover)
