@@ -62,7 +62,7 @@ _READING_FACTORS = [
         f"factor_{name}",
         kind,
         "Reading a list of factors",
-        f"As --{name.replace('_', '-')}, for --fixed and --start.",
+        f"As --{name.replace('_', '-')}, for a list of each factor's columns.",
     )
     for name, kind, *_ in _OPTIONS_OF_READ
     if name in _FOR_FACTORS
@@ -71,6 +71,28 @@ _COMPUTING = [
     _parameter("threads", int, "Computing", "The most CPU threads."),
     _parameter("kernels", str, "Computing", "auto, tuned or array-api."),
 ]
+
+
+_FROM_FILES = "a saved result, an export, or a list of each factor's columns"
+_MEANINGS = {
+    "w_factor": "The cost of a factor.",
+    "w_row": "The cost of each row in a factor.",
+    "w_column": "The cost of each column in a factor.",
+    "min_rows": "The fewest rows of a factor.",
+    "max_rows": "The most rows of a factor.",
+    "min_columns": "The fewest columns of a factor.",
+    "max_columns": "The most columns of a factor.",
+    "max_factors_per_row": "The most factors that a row is in.",
+    "max_factors_per_column": "The most factors that a column is in.",
+    "fixed": f"Factors to keep as they are: {_FROM_FILES}.",
+    "start": f"Factors to start from: {_FROM_FILES}.",
+}
+
+
+def _help_on(option: str, defaults: dict[str, object]) -> str:
+    """What an option means, and the methods that take it, each with its default."""
+    users = [name if value is None else f"{name} ({value})" for name, value in defaults.items()]
+    return f"{_MEANINGS.get(option, '')} For {', '.join(users)}.".lstrip()
 
 
 def _method_parameters() -> list[inspect.Parameter]:
@@ -83,7 +105,7 @@ def _method_parameters() -> list[inspect.Parameter]:
             option,
             bool if isinstance(next(iter(defaults.values())), bool) else str,
             "Options of the methods",
-            ", ".join(name if d is None else f"{name} ({d})" for name, d in defaults.items()),
+            _help_on(option, defaults),
         )
         for option, defaults in users.items()
         if option != "client"

@@ -7,25 +7,30 @@ from typer import Argument, Option
 
 import gpubmf
 from gpubmf.cli import arguments as flags
+from gpubmf.cli.arguments import command
 from gpubmf.cli.lists import write_changes
 from gpubmf.cli.outputs import Outputs, report_module
 from gpubmf.cli.terminal import emit, say, show
+from gpubmf.factors.loading import is_factorization
 from gpubmf.quality.changes import Changes
 
 
+@command
 def changes(
-    old: Annotated[Path, Argument(help="The earlier result: a saved file or an export.")],
+    old: Annotated[Path, Argument(help="The earlier result: saved, exported, or a list.")],
     new: Annotated[Path, Argument(help="The later result.")],
     *,
     top: Annotated[int, Option(min=0, help="How many changes to list.")] = 20,
     out: Annotated[Path | None, Option(help="Write every change to this CSV file.")] = None,
     report: flags.Report = None,
     json: flags.Json = False,
+    read_factors: flags.Reader,
 ) -> None:
     """Show which factors were kept, changed, added and removed, and who came and went."""
     Outputs(report=report, changes=out).check([old, new])
     reports = report_module(report)
-    found = gpubmf.changes(gpubmf.load(old), gpubmf.load(new))
+    earlier = gpubmf.load(old) if is_factorization(old) else read_factors(old)
+    found = gpubmf.changes(earlier, gpubmf.load(new))
     if out:
         write_changes(found, out)
     if report:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from gpubmf.factors.factorization import Factor, Factorization, FactorsLike, as_factorization
 from gpubmf.factors.naming import Words, words_of
 from gpubmf.io.tables import Table
+from gpubmf.kernels.words import blank
+from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.labels import Labels
 
 STATUSES = "kept", "renamed", "changed", "added", "removed"
@@ -102,12 +104,22 @@ class Changes:
         return f"<Changes of factors: {counts}>"
 
 
-def changes(old: FactorsLike, new: FactorsLike) -> Changes:
+def changes(old: FactorsLike | BitMatrix, new: FactorsLike) -> Changes:
     """What became of each factor, between two results for data that may have changed.
 
     Rows and columns are compared by label, or by position if they have none. A factor is known
     again by having the same columns, or else by its name. Names count only if a result has its
     own, and does not just number its factors.
+
+    Parameters
+    ----------
+    old : Factorization, (A, B), or a BitMatrix B
+        Against B alone, only the columns of the factors are compared.
+    new : Factorization or (A, B)
+
+    Returns
+    -------
+    Changes
 
     Examples
     --------
@@ -120,7 +132,11 @@ def changes(old: FactorsLike, new: FactorsLike) -> Changes:
     >>> changes.factors[0].rows
     Difference(added=(2,), removed=())
     """
-    old, new = as_factorization(old), as_factorization(new)
+    new = as_factorization(new)
+    words = words_of(new)
+    if isinstance(old, BitMatrix):
+        old, new = _without_rows(old), _without_rows(new.packed_B)
+    old = as_factorization(old)
     before, after = _entries(old), _entries(new)
     have_names = old.packed_B.row_labels is not None or new.packed_B.row_labels is not None
     earlier_of = _pair_up(before, after, by_name=have_names)
@@ -135,7 +151,7 @@ def changes(old: FactorsLike, new: FactorsLike) -> Changes:
         _difference(
             _lines(old.column_labels, old.shape[1]), _lines(new.column_labels, new.shape[1])
         ),
-        words_of(new),
+        words,
     )
 
 
@@ -144,6 +160,11 @@ class _Entry(NamedTuple):
     members: Factor
     column_texts: frozenset[str]
     """As text, since a file holds the id 7 as "7"."""
+
+
+def _without_rows(B: BitMatrix) -> Factorization:
+    A = BitMatrix((0, B.shape[0]), columns=blank((B.shape[0], 0), B.words))
+    return Factorization(A, B)
 
 
 def _entries(f: Factorization) -> list[_Entry]:
