@@ -130,7 +130,9 @@ def search(
         return
 
     # A refit is fastest with the long side packed. The exact search knows min_rows as it is.
-    is_turned = context.m > context.n and not givens.fixed and objective.min_rows == 1
+    # Given factors are known by their columns, so those must stay columns.
+    has_givens = bool(givens.fixed or givens.start)
+    is_turned = context.m > context.n and not has_givens and objective.min_rows == 1
     if is_turned:
         data, objective = data.T, objective.turned()
     n_fixed = givens.fixed.k if givens.fixed else 0

@@ -84,3 +84,12 @@ def test_a_start_of_another_shape_needs_labels():
 def test_a_start_that_cannot_be_bettered_stays():
     old = search(GRANTS)
     assert columns_by_name(search(GRANTS, seed=3, start=old)) == columns_by_name(old)
+
+
+def test_the_factors_of_wide_data_keep_their_columns_too():
+    wide = GRANTS.T
+    old = search(wide, 0.1, **SIZE, max_columns=15)
+    later = wide.copy()
+    later.iloc[:6] = wide.iloc[6:12].to_numpy() & wide.iloc[12:18].to_numpy()
+    new = search(later, 0.1, start=old, **SIZE, max_columns=15)
+    assert gpubmf.changes(old, new).counts["kept"] >= 0.95 * old.k
