@@ -23,7 +23,7 @@ from gpubmf.search.islands import improvements_on
 from gpubmf.search.modes import Search
 from gpubmf.search.problem import Found, Problem
 
-_ORDINARY_CELLS = 2e6
+_ORDINARY_CELLS, _ORDINARY_ONES = 2e6, 1e6
 _GROWTH = 0.3
 """Past the ordinary size, the default work grows as this power of the size."""
 
@@ -163,8 +163,10 @@ def search(
 
 def budget_for(data: BitMatrix, effort: float | None, goal: Goal) -> Budget:
     """What a search of `data` may spend."""
-    scale = max(1, math.prod(data.shape) / _ORDINARY_CELLS) ** _GROWTH
-    return Budget.of(effort, goal.seconds_left, scale)
+    is_exact = goal.k is None and not goal.max_error
+    # Where errors are allowed, more work on a large but sparse matrix buys next to nothing.
+    size = math.prod(data.shape) / _ORDINARY_CELLS if is_exact else data.count() / _ORDINARY_ONES
+    return Budget.of(effort, goal.seconds_left, max(1, size) ** _GROWTH)
 
 
 def _asks_for_the_rank(data: BitMatrix, objective: Objective, goal: Goal, givens: Givens) -> bool:

@@ -1,58 +1,67 @@
-"""A race between the kinds of move, in which the winner of a lap gets more of the next."""
+"""A race between the kinds of move, in which the winner of a lap gets more of the next.
 
-from __future__ import annotations
+The *runners* are the swaps in each of their styles, and the chains. After a lap, the pool combines
+the factors of all that they have found.
+"""
 
-import functools
 import math
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from gpubmf.engine.budget import Budget
 from gpubmf.engine.method import Solution
 from gpubmf.kernels.devices import on_gpu
-from gpubmf.search.chains import Chains
-from gpubmf.search.pool.styles import STYLES, Style
+from gpubmf.kernels.words import take
+from gpubmf.search.chains import Chains, round_cost
+from gpubmf.search.pool.layout import Layout
+from gpubmf.search.pool.styles import POLISH, STYLES
 from gpubmf.search.problem import Found, Problem, padded
 
-if TYPE_CHECKING:
-    from gpubmf.search.pool.swaps import Swaps
-
-Runner = Callable[[Budget], Iterator[Found]]
-
-_CHAINS_SHARE = 0.4
-"""What the chains get at first. The styles of swaps divide the rest."""
-_CHAINS_SHARE_ON_A_GPU = 0.8
-"""What they get at least under a time limit, since swaps leave the card idle."""
+_FIRST_SHARES = np.array([0.2, 0.2, 0.2, 0.4])
+"""Of a lap, for each style and then for the chains."""
+_CHAINS = len(STYLES)
+_CHAINS_SHARE_ON_A_GPU = 0.85
+"""What they get at least under a time limit, since the other moves leave the card idle."""
 _PRIZE = 0.6
 """The part of all shares that goes to the winners of a lap."""
 _RELAPSE = 0.25
 """The part that is divided as at first, so that no kind of move is given up for good."""
+_MOST_POOL_SHARE, _LEAST_POOL_SHARE, _POOL_DECAY = 0.3, 0.05, 0.4
+"""The pool's share of a lap decays as far as it is spent in vain."""
+_CHOOSING_SHARE = 0.9
 _ELITE = 6
-_RESTART_ODDS = 0.6
+_WALK_LENGTHS = 0.25, 0.5, 1, 2
+_RESTART_ODDS, _GIVEN_START_ODDS = 0.75, 0.2
+_KEPT_SHARES = 0, 0, 0.5, 0.8
+_BRIEF = 0.06
+"""A walk with this share of ample work can mend a solution, but cannot catch up from a restart."""
+_ROUNDS_PER_FACTOR = 8
 
 
 class Race:
     """The kinds of move that suit a problem, and the best solutions that they have found."""
 
     def __init__(self, problem: Problem, budget: Budget, rng: np.random.Generator) -> None:
-        from gpubmf.search.pool.swaps import Swaps  # It loads Numba.
-
         self._problem, self._rng = problem, rng
-        self._swaps = Swaps.within(problem, budget, rng)
-        self._runners: list[Runner] = [self._run_chains]
-        self._first_shares = np.ones(1)
-        if self._swaps:
-            self._runners += [functools.partial(self._run_swaps, self._swaps, s) for s in STYLES]
-            each = (1 - _CHAINS_SHARE) / len(STYLES)
-            self._first_shares = np.array([_CHAINS_SHARE, *[each] * len(STYLES)])
-        self._shares = self._first_shares
-        self._fills_a_card = on_gpu(problem.target.ones) and budget.work == math.inf
+        layout = Layout.within(problem, budget)
+        self.has_rivals = layout is not None
+        """Whether anything runs but the chains."""
+        if layout is not None:
+            # These load Numba and SciPy.
+            from gpubmf.search.pool.rectangles import Pool
+            from gpubmf.search.pool.swaps import Swaps
 
-    @property
-    def has_rivals(self) -> bool:
-        return len(self._runners) > 1
+            self._layout, self._swaps, self._pool = layout, Swaps(layout, rng), Pool(layout, rng)
+        self._shares, self._pool_share = _FIRST_SHARES, _MOST_POOL_SHARE
+        fills_a_card = on_gpu(problem.target.ones) and budget.work == math.inf
+        self._reserved = _CHAINS_SHARE_ON_A_GPU if fills_a_card else 0
+
+    def shortest_lap(self, k: int) -> float:
+        """The least work in which a lap can be expected to mend a solution with k factors."""
+        if self.has_rivals:
+            return _BRIEF * self._swaps.ample_work(k)
+        return _ROUNDS_PER_FACTOR * (k + 10) * round_cost(self._problem, k)
 
     def begin(self, k: int, starts: Sequence[Found]) -> None:
         """Race with k factors from now on. `starts` have at most that many, the best first."""
@@ -60,61 +69,100 @@ class Race:
         self._elite, self._is_stuck = list(starts), False
 
     def lap(self, budget: Budget) -> Iterator[Found]:
-        """Let each kind of move run from the same solutions, and yield what they find.
+        """Let each runner set out from the same solutions, and yield what they find.
 
         The lap ends at once with a solution whose error is low enough.
         """
-        if self._swaps:
-            self._swaps.fill_pool([solution for _, solution in self._elite] + self._starts)
-        shares, results = self._allotted(), []
-        costs = np.full(len(shares), math.inf)
-        order = np.argsort(-shares, kind="stable")
-        for place, runner in enumerate(order):
-            part = budget.part(shares[runner] / shares[order[place:]].sum())
-            best = None
-            for found in self._runners[runner](part):
-                if found[1].error <= self._problem.enough:
-                    self._reward(np.arange(len(shares)) == runner)
+        if not self.has_rivals:
+            results = []
+            for found in self._run_chains(budget):
+                results = [found]
+                yield found
+            self._admit(results)
+            return
+        pool_share = (1 - self._reserved) * self._pool_share
+        shares = np.append(self._allotted() * (1 - pool_share), pool_share)
+        costs, results = np.full(len(self._shares), math.inf), []
+        # The swaps go first, since they answer sooner.
+        for runner in *np.argsort(-shares[:_CHAINS], kind="stable"), _CHAINS:
+            part = budget.part(shares[runner] / shares.sum())
+            shares[runner] = 0
+            for run in self._runs(runner, part):
+                for found in run:
+                    if found[1].error <= self._problem.enough:
+                        self._reward(np.arange(len(costs)) == runner)
+                        yield found
+                        return
                     yield found
-                    return
-                if best is None or found[0] <= best[0]:
-                    yield (best := found)
-            if best:
-                costs[runner] = best[0]
-                results.append(best)
+                costs[runner] = min(costs[runner], found[0])
+                results.append(found)
+                self._pool.add(self._layout.to_board(found[1], part), part)
+                if runner != _CHAINS:
+                    self._pool.add(self._swaps.factors, part)
         self._is_stuck = costs.min() >= self._elite[0][0]
         self._reward((costs == costs.min()) & ~self._is_stuck)
-        by_cost = {cost: (cost, solution) for cost, solution in self._elite + results}
-        self._elite = [by_cost[cost] for cost in sorted(by_cost)[:_ELITE]]
+        self._admit(results)
+        yield from self._combine(budget.part(1))
 
     def _allotted(self) -> np.ndarray:
-        if not self._fills_a_card:
-            return self._shares
-        shares = (1 - _CHAINS_SHARE_ON_A_GPU) * self._shares
-        shares[0] += _CHAINS_SHARE_ON_A_GPU
+        shares = (1 - self._reserved) * self._shares
+        shares[_CHAINS] += self._reserved
         return shares
 
     def _reward(self, has_won: np.ndarray) -> None:
         if has_won.any():
             self._shares = (1 - _PRIZE) * self._shares + _PRIZE * has_won / has_won.sum()
-        self._shares = (1 - _RELAPSE) * self._shares + _RELAPSE * self._first_shares
+        self._shares = (1 - _RELAPSE) * self._shares + _RELAPSE * _FIRST_SHARES
+
+    def _admit(self, results: list[Found]) -> None:
+        """Keep the best solutions, one for each cost. A newer one takes the place of its equal."""
+        by_cost = dict(self._elite + results)
+        self._elite = sorted(by_cost.items(), key=lambda found: found[0])[:_ELITE]
+
+    def _runs(self, runner: int, budget: Budget) -> Iterator[Iterator[Found]]:
+        """The anneals of one runner in a lap. Each yields at least once, and its best last."""
+        if runner == _CHAINS:
+            if budget.used < 1:
+                yield self._run_chains(budget)
+            return
+        # Long walks go deeper, and short ones bring more rectangles to the pool.
+        length = self._swaps.ample_work(self._k) * self._rng.choice(_WALK_LENGTHS)
+        walks = max(1, round(budget.left / length))
+        is_favourite = runner == self._shares[:_CHAINS].argmax() and not self._is_stuck
+        stays = is_favourite or budget.left < self.shortest_lap(self._k)
+        while walks and budget.used < 1:
+            restarts = not stays and self._rng.random() < _RESTART_ODDS
+            start = self._other_start() if restarts else self._elite[0][1]
+            part = budget.part(1 / walks)
+            yield self._swaps.anneal(
+                self._layout.to_board(start, part), self._k, STYLES[runner], part
+            )
+            walks, stays = walks - 1, False
+
+    def _other_start(self) -> Solution:
+        """One of the starts, a random part of one of the best solutions, or no factors at all."""
+        rng = self._rng
+        if rng.random() < _GIVEN_START_ODDS:
+            return self._starts[rng.integers(len(self._starts))]
+        _, solution = self._elite[rng.integers(min(3, len(self._elite)))]
+        kept = np.flatnonzero(rng.random(solution.extents.shape[0]) < rng.choice(_KEPT_SHARES))
+        return Solution(take(solution.extents, kept), take(solution.intents, kept), 0)
 
     def _run_chains(self, budget: Budget) -> Iterator[Found]:
         starts = [padded(solution, self._k) for _, solution in self._elite]
         chains = Chains(self._problem, starts, budget.left, self._rng)
-        yield from chains.anneal(budget, self._problem.enough)
+        return chains.anneal(budget, self._problem.enough)
 
-    def _run_swaps(self, swaps: Swaps, style: Style, budget: Budget) -> Iterator[Found]:
-        """Walk on from the best solution while that pays, and otherwise often from another."""
-        walks = max(1, round(budget.left / swaps.ample_work(self._k)))
-        is_favourite = STYLES[self._shares[1:].argmax()] is style and not self._is_stuck
-        _, best = self._elite[0]
-        nothing = Solution(best.extents[:0, :], best.intents[:0, :], self._problem.ones)
-        others = [nothing, nothing, *self._starts, *(solution for _, solution in self._elite[1:3])]
-        for walk in range(walks):
-            if budget.used == 1:
-                return
-            start = best
-            if (walk or not is_favourite) and self._rng.random() < _RESTART_ODDS:
-                start = others[self._rng.integers(len(others))]
-            yield from swaps.anneal(start, self._k, style, budget.part(1 / (walks - walk)))
+    def _combine(self, budget: Budget) -> Iterator[Found]:
+        """Choose factors from the pool, and polish them."""
+        chosen = self._pool.choose(self._k, self._elite[0], budget.part(_CHOOSING_SHARE))
+        decayed = self._pool_share * (1 - _POOL_DECAY * budget.used)
+        self._pool_share = max(_LEAST_POOL_SHARE, decayed)
+        if chosen is None:
+            return
+        part = budget.part(1, most=self.shortest_lap(self._k))
+        *_, found = self._swaps.anneal(chosen, self._k, POLISH, part)
+        if found[0] < self._elite[0][0]:
+            self._pool_share = _MOST_POOL_SHARE
+        self._admit([found])
+        yield found

@@ -1,6 +1,5 @@
 """Improving on given solutions, where errors are allowed. Each function yields as it goes."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -19,8 +18,6 @@ _LAPS = 1, 2, 3, 4, 5, 5
 """The lengths of the laps at a given k, in proportion."""
 _WORK_PER_LAP = 50_000_000
 """A small budget has only the first few of them, one more for each such amount."""
-_FIRST_LAP_ROUNDS = 16
-"""After a drop, the first lap is as long as this many rounds of one chain for each factor."""
 _WAYS_TO_DROP = 4
 _DROP_OVERHEAD, _DROP_PER_WORD = 500_000, 20
 
@@ -40,17 +37,19 @@ def fewest_errors(
     budget = ample_part(problem, k, budget)
     race = Race(problem, budget, rng)
     race.begin(k, starts)
-    laps = _LAPS[: 1 + race.has_rivals * int(budget.left / _WORK_PER_LAP)]
-    lowest = math.inf
-    for lap, length in enumerate(laps):
-        for cost, solution in race.lap(budget.part(length / sum(laps[lap:]))):
+    lengths = list(_LAPS[: 1 + race.has_rivals * int(budget.left / _WORK_PER_LAP)])
+    yield starts[0]
+    lowest, _ = starts[0]
+    while budget.used < 1:
+        # What the last lap leaves over makes one more.
+        share = lengths[0] / sum(lengths)
+        lengths = lengths[1:] or lengths
+        for cost, solution in race.lap(budget.part(share)):
             if solution.error <= problem.enough:
                 yield cost, solution
                 return
             if cost < lowest:
                 yield (lowest := cost), solution
-        if budget.used == 1:
-            return
 
 
 def fewest_factors(
@@ -62,10 +61,10 @@ def fewest_factors(
     """
     budget = ample_part(problem, best.extents.shape[0], budget)
     race, stride = Race(problem, budget, rng), 1
+    work = shortest = race.shortest_lap(best.extents.shape[0])
     while (size := best.extents.shape[0]) > max(1, problem.n_fixed) and budget.used < 1:
         stride = min(stride, size // 2, size - problem.n_fixed)
         race.begin(size - stride, _without_weakest(problem, best, stride, budget))
-        work = _FIRST_LAP_ROUNDS * (size + 10) * round_cost(problem, size)
         found = _reaching(problem, race.lap(budget.part(1, most=work)))
         is_easy = found is not None
         while not found and stride == 1 and budget.used < 1:
@@ -75,6 +74,7 @@ def fewest_factors(
             best = found[1]
             yield found
         stride = 2 * stride if is_easy else max(1, stride // 4)
+        work = max(shortest, work / 2)
 
 
 def _reaching(problem: Problem, results: Iterator[Found]) -> Found | None:
@@ -92,8 +92,6 @@ def _without_weakest(
     ways = []
     for skipped in range(min(_WAYS_TO_DROP, len(order) - how_many + 1)):
         kept = np.delete(np.arange(len(ones)), order[skipped : skipped + how_many])
-        extents, intents = take(solution.extents, kept), take(solution.intents, kept)
-        costs, errors = problem.score(extents[None, ...], intents[None, ...])
-        ways.append((int(costs[0]), Solution(extents, intents, int(errors[0]))))
+        ways.append(problem.scored(take(solution.extents, kept), take(solution.intents, kept)))
     budget.spend(_DROP_OVERHEAD + _DROP_PER_WORD * problem.target.ones.size)
     return sorted(ways, key=lambda found: found[0])

@@ -20,7 +20,7 @@ from gpubmf.search.problem import Problem
 _FIFTH = 0.2
 _HOPE = 8
 """A method may reach a coverage with this many times fewer factors than the best so far."""
-_WORK_PER_WORD = 25
+_WORK_PER_WORD = 15
 """Any method takes this for each word of the matrix before it begins, and its result after."""
 _CALL_WORK = 300_000
 _CONCEPT_WORK = 4_000
@@ -49,7 +49,7 @@ class Greedy(NamedTuple):
     first: Callable[[Size], float] = lambda _: 0
 
 
-_NAIVECOL = Greedy(naivecol.METHOD, lambda size: 15_000 + size.words / 2)
+_NAIVECOL = Greedy(naivecol.METHOD, lambda size: 15_000 + 5 * size.m)
 _MAIN = (
     Greedy(grecond.METHOD, lambda size: size.climb),
     Greedy(

@@ -36,10 +36,6 @@ class Side(NamedTuple):
     """The lines of each factor, and then those of the *trial*, a rectangle that is tried out."""
     best: OutLines
     """The lines of each factor in the best state so far."""
-    pool: OutLines
-    """The lines of each rectangle in the pool."""
-    in_pool: OutLines
-    """For each line, the rectangles of the pool that have it."""
     appeal: OutFloats32
     """Line by line, what each of its cells adds to a new rectangle."""
     copies: OutInts
@@ -71,20 +67,9 @@ class Board(NamedTuple):
 
 
 @inline
-def whole_worth(board: Board, cell: int) -> int:
-    """A cell's worth, rounded so that sums of it do not drift."""
-    return int(board.worth[cell])
-
-
-@inline
-def is_wrong(board: Board, cell: int) -> bool:
-    return (board.cover[cell] == 0) == (board.worth[cell] > 0)
-
-
-@inline
-def owner(board: Board, cell: int) -> int:
-    """The only factor that covers a cell, or `NOBODY`."""
-    factor = board.cover[cell] - COVER
+def owner(cover: int) -> int:
+    """The only factor in a cell with this `cover`, or `NOBODY`."""
+    factor = cover - COVER
     return factor if 0 <= factor < COVER else NOBODY
 
 
@@ -120,7 +105,7 @@ def lay(board: Board, factor: int, sign: int) -> None:
             cover[cell] += sign * mark
             if others >= 2 * COVER:
                 continue
-            worth = whole_worth(board, cell)
+            worth = int(board.worth[cell])
             if others:
                 loss[others - COVER] -= sign * worth
             elif worth:
@@ -139,9 +124,9 @@ def lay(board: Board, factor: int, sign: int) -> None:
 
 @inline
 def set_worth(board: Board, cell: int, worth: float) -> None:
-    before = whole_worth(board, cell)
+    before = int(board.worth[cell])
     board.worth[cell] = worth
-    factor = owner(board, cell)
+    factor = owner(board.cover[cell])
     if factor != NOBODY:
-        board.loss[factor] += whole_worth(board, cell) - before
+        board.loss[factor] += int(board.worth[cell]) - before
     show_appeal(board, cell // board.rows.stride, cell % board.rows.stride)

@@ -17,7 +17,7 @@ from gpubmf.kernels.cpu.jit import (
     inline,
     kernel,
 )
-from gpubmf.kernels.cpu.lanes import load_cells, next_one
+from gpubmf.kernels.cpu.lanes import load_cells
 from gpubmf.kernels.cpu.sets import assign, fill, list_members
 from gpubmf.kernels.sweeps.board import (
     LISTED,
@@ -27,19 +27,19 @@ from gpubmf.kernels.sweeps.board import (
     WORK,
     Board,
     Side,
-    is_wrong,
     lay,
     owner,
     set_worth,
-    whole_worth,
 )
 
 BEST_COST, BEST_ERROR, OLDEST, NEWEST = range(4)
 """The entries of `Walk.record`."""
 
 # Of a hundred swaps at an uncovered one, those below each bound start from: its line; that and
-# another line; a rectangle of the pool; any factor; a factor beside it.
-_LINE, _PAIR, _POOL, _ANY_FACTOR, _ALL = 22, 68, 80, 84, 100
+# another line; any factor; a factor beside it.
+_LINE, _PAIR, _ANY_FACTOR, _ALL = 26, 80, 84, 100
+_ANY_ONE = 40
+"""Of a hundred swaps, these begin at any one. They regroup what is covered, to free a factor."""
 _ZERO_ODDS = 5
 """One in so many visits to a covered zero refits its factor. The others only add weight."""
 _TRIES = 8
@@ -83,9 +83,9 @@ class Rules(NamedTuple):
 
 
 @inline
-def _roll(walk: Walk, bound: int) -> int:
-    walk.dice[0] += np.uint64(1)
-    return below(draw(walk.dice[0], 0), bound)
+def _roll(dice: OutLine, bound: int) -> int:
+    dice[0] += np.uint64(1)
+    return below(draw(dice[0], 0), bound)
 
 
 @inline
@@ -99,23 +99,29 @@ def _add(lines: OutLine, line: int) -> None:
 
 
 @inline
-def _partner(side: Side, line: int, walk: Walk) -> int:
+def _partner(side: Side, line: int, dice: OutLine) -> int:
     """A random line of the other side with which `line` has a one."""
     first = side.first_one[line]
-    return side.ones[first + _roll(walk, side.first_one[line + 1] - first)]
+    return side.ones[first + _roll(dice, side.first_one[line + 1] - first)]
 
 
 @inline
-def _wrong_cell(board: Board, walk: Walk) -> int:
+def _wrong_cell(board: Board, dice: OutLine) -> int:
     """Draw a wrong cell, and strike from the list those met on the way that are right again."""
     while True:
-        at = _roll(walk, board.tally[LISTED])
+        at = _roll(dice, board.tally[LISTED])
         cell = board.wrong[at]
-        if is_wrong(board, cell):
+        if (board.cover[cell] == 0) == (board.worth[cell] > 0):
             return cell
         board.is_listed[cell] = False
         board.tally[LISTED] -= 1
         board.wrong[at] = board.wrong[board.tally[LISTED]]
+
+
+@inline
+def _any_one(board: Board, dice: OutLine) -> int:
+    j = board.rows.ones[_roll(dice, len(board.rows.ones))]
+    return _partner(board.columns, j, dice) * board.rows.stride + j
 
 
 @inline
@@ -137,17 +143,17 @@ def _weigh(board: Board, walk: Walk, rules: Rules, cell: int) -> None:
 
 
 @inline
-def _seed(board: Board, walk: Walk, near: Side, far: Side, line: int, cross: int) -> int:
+def _seed(board: Board, dice: OutLine, near: Side, far: Side, line: int, cross: int) -> int:
     """Choose the trial's first near lines. Returns the factor that it is to replace, if known."""
     trial, cell = near.factors[-1], line * near.stride + cross * far.stride
     if board.worth[cell] < 0:
-        factor = owner(board, cell)
+        factor = owner(board.cover[cell])
         assign(trial, near.factors[factor])
-        if _roll(walk, 2):
+        if _roll(dice, 2):
             _flip(trial, line)
         return factor
 
-    kind = _roll(walk, _ALL)
+    kind = _roll(dice, _ALL)
     fill(trial, 0)
     _add(trial, line)
     if kind < _LINE:
@@ -155,41 +161,35 @@ def _seed(board: Board, walk: Walk, near: Side, far: Side, line: int, cross: int
     if kind < _PAIR:
         other = line
         for _ in range(_TRIES if kind % 2 else 1):
-            other = _partner(far, cross, walk)
+            other = _partner(far, cross, dice)
             if other != line and not board.cover[other * near.stride + cross * far.stride]:
                 break
         _add(trial, other)
         return NOBODY
-    if kind < _POOL:
-        words = near.in_pool.shape[1]
-        first = _roll(walk, words)
-        for w in range(first - words, first):
-            through = near.in_pool[line, w] & far.in_pool[cross, w]
-            if through:
-                assign(trial, near.pool[64 * w + next_one(through, _roll(walk, 64))])
-                break
-        return NOBODY
 
     factor = NOBODY
     for _ in range(0 if kind < _ANY_FACTOR else _TRIES):
-        factor = owner(board, _partner(far, cross, walk) * near.stride + cross * far.stride)
+        factor = owner(board.cover[_partner(far, cross, dice) * near.stride + cross * far.stride])
         if factor != NOBODY:
             break
     if factor == NOBODY:
-        factor = _roll(walk, len(board.loss))
+        factor = _roll(dice, len(board.loss))
         assign(trial, near.factors[factor])
     elif kind % 2:
         assign(trial, near.factors[factor])
         _add(trial, line)
     else:
         size = list_members(near.factors[factor], near.members)
-        _add(trial, near.members[_roll(walk, size)])
+        _add(trial, near.members[_roll(dice, size)])
     return factor
 
 
 @inline
-def _respond(board: Board, walk: Walk, near: Side, far: Side, threshold: float) -> None:
-    """Give the trial the far lines whose cells in its near lines add up to above `threshold`."""
+def _respond(walk: Walk, near: Side, far: Side, threshold: float) -> int:
+    """Give the trial the far lines whose cells in its near lines add up to above `threshold`.
+
+    Returns the work done.
+    """
     width, size = len(far.copies), list_members(near.factors[-1], near.members)
     scores, joins = walk.scores[:width], walk.joins[:width]
     for x in range(width):
@@ -203,38 +203,38 @@ def _respond(board: Board, walk: Walk, near: Side, far: Side, threshold: float) 
         joins[x] = scores[x] > least
     for w in range(width // 64):
         far.factors[-1, w] = load_cells(joins, 64 * w)
-    board.tally[WORK] += _PASS_WORK + _WORD_WORK * (size + 2) * (width // 64)
+    return _PASS_WORK + _WORD_WORK * (size + 2) * (width // 64)
 
 
 @inline
-def _gain(board: Board, walk: Walk) -> int:
-    """The worth of the trial's uncovered cells. It also fills in `walk.shared`."""
+def _gain(board: Board, shared: OutInts) -> int:
+    """The worth of the trial's uncovered cells. It also fills in `shared`, as `Walk` describes it."""
     rows, columns, gain = board.rows, board.columns, 0
-    for factor in range(len(walk.shared)):
-        walk.shared[factor] = 0
+    for factor in range(len(shared)):
+        shared[factor] = 0
     height = list_members(rows.factors[-1], rows.members)
     width = list_members(columns.factors[-1], columns.members)
     for r in range(height):
         for c in range(width):
             cell = rows.members[r] * rows.stride + columns.members[c]
             if not board.cover[cell]:
-                gain += whole_worth(board, cell)
-            elif owner(board, cell) != NOBODY:
-                walk.shared[owner(board, cell)] += whole_worth(board, cell)
-    board.tally[WORK] += 2 * height * width + len(walk.shared) // 4
+                gain += int(board.worth[cell])
+            elif owner(board.cover[cell]) != NOBODY:
+                shared[owner(board.cover[cell])] += int(board.worth[cell])
+    board.tally[WORK] += 2 * height * width + len(shared) // 4
     return gain
 
 
 @inline
-def _least_missed(board: Board, walk: Walk, most: int) -> int:
+def _least_missed(loss: OutInts, shared: OutInts, dice: OutLine, most: int) -> int:
     """A factor with the least loss once the trial is added, if that is at most `most`."""
-    k, least = len(board.loss), most + 1
+    k, least = len(loss), most + 1
     for factor in range(k):
-        least = min(least, board.loss[factor] - walk.shared[factor])
+        least = min(least, loss[factor] - shared[factor])
     if least > most:
         return NOBODY
-    factor = _roll(walk, k)
-    while board.loss[factor] - walk.shared[factor] != least:
+    factor = _roll(dice, k)
+    while loss[factor] - shared[factor] != least:
         factor = (factor + 1) % k
     return factor
 
@@ -242,26 +242,26 @@ def _least_missed(board: Board, walk: Walk, most: int) -> int:
 @inline
 def _swap(board: Board, walk: Walk, rules: Rules, cell: int) -> int:
     """Try one swap at a wrong cell. Returns the factor that it replaced, if any."""
-    near, far = board.rows, board.columns
+    near, far, dice = board.rows, board.columns, walk.dice
     line, cross = cell // near.stride, cell % near.stride
-    if _roll(walk, 2):
+    if _roll(dice, 2):
         near, far, line, cross = far, near, cross, line
-    tolerance = rules.tolerances[_roll(walk, len(rules.tolerances))]
+    tolerance = rules.tolerances[_roll(dice, len(rules.tolerances))]
     # Half of the trials begin without the lines that only break even.
-    threshold = _roll(walk, 2) * min(rules.reward, rules.penalty) / 2
-    victim = _seed(board, walk, near, far, line, cross)
+    threshold = _roll(dice, 2) * min(rules.reward, rules.penalty) / 2
+    victim = _seed(board, dice, near, far, line, cross)
     while True:  # Once to find a victim if there is none yet, and once in the victim's place.
         passes, loss = 3, 0
         if victim != NOBODY:
             passes, loss = 2, board.loss[victim]
             lay(board, victim, -1)
         for _ in range(passes):
-            _respond(board, walk, near, far, threshold)
+            board.tally[WORK] += _respond(walk, near, far, threshold)
             near, far, threshold = far, near, 0.0
-        gain = _gain(board, walk)
+        gain = _gain(board, walk.shared)
         if victim != NOBODY:
             break
-        victim = _least_missed(board, walk, gain + tolerance)
+        victim = _least_missed(board.loss, walk.shared, dice, gain + tolerance)
         if victim == NOBODY:
             return NOBODY
     is_accepted = gain + tolerance >= loss
@@ -290,11 +290,17 @@ def _keep_if_best(board: Board, walk: Walk, rules: Rules) -> None:
 @kernel
 def swap(board: Board, walk: Walk, rules: Rules, work: int) -> None:
     """Swap until the tally of work reaches `work`, or the best error is low enough."""
+    dice = walk.dice
     while board.tally[WORK] < work and walk.record[BEST_ERROR] > rules.enough:
         board.tally[WORK] += _SWAP_WORK
-        cell = _wrong_cell(board, walk)
-        _weigh(board, walk, rules, cell)
-        if board.worth[cell] < 0 and (owner(board, cell) == NOBODY or _roll(walk, _ZERO_ODDS)):
+        if _roll(dice, _ALL) < _ANY_ONE:
+            cell = _any_one(board, dice)
+        else:
+            cell = _wrong_cell(board, dice)
+            _weigh(board, walk, rules, cell)
+        if board.worth[cell] < 0 and (
+            owner(board.cover[cell]) == NOBODY or _roll(dice, _ZERO_ODDS)
+        ):
             continue
         factor = _swap(board, walk, rules, cell)
         if factor != NOBODY:

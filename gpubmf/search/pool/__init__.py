@@ -1,4 +1,5 @@
-"""Swaps of single factors, on the host: the kind of move that pays when factors are many.
+"""The kinds of move that pay when factors are many. They run on the host.
 
-`layout` turns a matrix and its factors into a board and back, and `swaps` anneals on that board.
+`swaps` anneals by replacing one factor at a time, and `rectangles` combines the factors of many
+solutions. Both work on the distinct lines of the matrix, which `layout` finds.
 """

@@ -1,21 +1,35 @@
-"""The distinct rows and columns of a matrix, laid out for the swaps.
+"""The distinct rows and columns of a matrix, laid out as a *board* on the host.
 
 Equal lines can always be given the same factors, and a line without a one needs none. So the board
 has each distinct line once, with its number of copies, and leaves out the empty ones.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from gpubmf.kernels.devices import Lines, beside, namespace, to_host
+from gpubmf.engine.budget import Budget
+from gpubmf.engine.method import Solution
+from gpubmf.kernels.devices import Lines, beside, namespace, require_memory, to_host
 from gpubmf.kernels.duplicates import equal_lines
 from gpubmf.kernels.primitives import transpose, unpack
-from gpubmf.kernels.sweeps.board import LISTED, MISSED, Board, Side
 from gpubmf.kernels.words import WORD, blank, n_words, occupied, take
 from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.search.problem import Problem
 
 _NOWHERE = -1
+_MOST_CELLS = 1 << 25
+_BYTES_PER_CELL = 32
+_SETUP_SHARE = 0.1
+_SETUP_OVERHEAD, _WORK_PER_WORD, _WORK_PER_CELL = 1_000_000, 20, 15
+
+
+class Factors(NamedTuple):
+    """Factors on the board, as host arrays."""
+
+    extents: np.ndarray
+    intents: np.ndarray
 
 
 class Axis(NamedTuple):
@@ -52,65 +66,60 @@ class Axis(NamedTuple):
 
 def _gather(lines: Lines, width: int, indices: np.ndarray) -> Lines:
     """Lines whose bit b is bit ``indices[b]`` of the given ones, or zero for an index of -1."""
+    if not lines.shape[0]:
+        return blank((0, n_words(len(indices))), lines)
     by_index = transpose(lines, width)
     by_index = namespace(lines).concat((by_index, blank((1, by_index.shape[1]), lines)))
     return transpose(take(by_index, indices % (width + 1)), lines.shape[0])
 
 
-def empty_board(data: BitMatrix, rows: Axis, columns: Axis, one: float, zero: float) -> Board:
-    """A board without factors, on which a one is worth `one` and a known zero `zero`."""
+class Layout:
+    """A problem in terms of its distinct lines."""
 
-    def on_board(cells: BitMatrix) -> np.ndarray:
-        lines = columns.to_board(cells.take_rows(rows.source).rows)
-        return unpack(lines, len(columns.source))
+    @classmethod
+    def within(cls, problem: Problem, budget: Budget) -> "Layout | None":
+        """The layout, unless the problem is not plain, or is too large for it or the budget."""
+        data, allowance = problem.data, _SETUP_SHARE * budget.left
+        work = _SETUP_OVERHEAD + _WORK_PER_WORD * data.columns.size
+        if not problem.is_plain or work > allowance:
+            return None
+        budget.spend(work)
+        rows, columns = Axis.of_rows(data), Axis.of_rows(data.T)
+        cells = len(rows.source) * len(columns.source)
+        if cells > _MOST_CELLS or _WORK_PER_CELL * cells > allowance:
+            return None
+        require_memory(_BYTES_PER_CELL * cells, "the swaps of a search")
+        budget.spend(_WORK_PER_CELL * cells)
+        return cls(problem, rows, columns)
 
-    is_one = on_board(data)
-    worth = np.outer(rows.copies.astype(np.float32), columns.copies.astype(np.float32))
-    if data.missing is not None:
-        worth[on_board(data.missing)] = 0
-    np.multiply(worth, np.where(is_one, np.float32(one), np.float32(zero)), worth, where=worth > 0)
+    def __init__(self, problem: Problem, rows: Axis, columns: Axis) -> None:
+        self.problem, self.rows, self.columns = problem, rows, columns
+        data, overcover = problem.data, problem.objective.overcover
+        self.prices = reward, penalty = problem.worth if overcover else (1, 1)
+        """The cost of a missed one, and of a covered zero if that is allowed."""
+        zero = -penalty if overcover else -math.inf
+        self.worth = np.where(self._cells(data), np.float32(reward), np.float32(zero))
+        """What it gains to cover each distinct cell, with all its copies."""
+        if data.missing is not None:
+            self.worth[self._cells(data.missing)] = 0
+        self.worth[rows.copies == 0, :] = self.worth[:, columns.copies == 0] = 0
+        self.worth *= rows.copies.astype(np.float32)[:, None]
+        self.worth *= columns.copies.astype(np.float32)
 
-    ones = np.flatnonzero(is_one)
-    wrong = np.empty(worth.size, dtype=np.int64)
-    wrong[: len(ones)] = ones
-    tally = np.zeros(4, dtype=np.int64)
-    tally[MISSED], tally[LISTED] = data.count(), len(ones)
-    i, j = np.divmod(ones, worth.shape[1])
-    return Board(
-        _side(rows, worth.flatten(), i, j, stride=worth.shape[1]),
-        _side(columns, worth.T.flatten(), j, i, stride=1),
-        worth.ravel(),
-        cover=np.zeros(worth.size, dtype=np.int64),
-        loss=np.zeros(0, dtype=np.int64),
-        wrong=wrong,
-        is_listed=is_one.astype(np.uint8).ravel(),
-        tally=tally,
-    )
+    def _cells(self, matrix: BitMatrix) -> np.ndarray:
+        lines = self.columns.to_board(matrix.take_rows(self.rows.source).rows)
+        return unpack(lines, len(self.columns.source))
 
+    def to_board(self, solution: Solution, budget: Budget) -> Factors:
+        budget.spend(_WORK_PER_WORD * (solution.extents.size + solution.intents.size))
+        return Factors(
+            self.rows.to_board(solution.extents), self.columns.to_board(solution.intents)
+        )
 
-def _side(
-    axis: Axis, appeal: np.ndarray, lines: np.ndarray, crosses: np.ndarray, stride: int
-) -> Side:
-    """One side of an empty board, whose ones are in the `lines` and `crosses` given."""
-    size = len(axis.source)
-    nothing = np.zeros((0, n_words(size)), dtype=np.uint64)
-    return Side(
-        factors=nothing,
-        best=nothing,
-        pool=nothing,
-        in_pool=nothing,
-        appeal=appeal,
-        copies=axis.copies,
-        ones=crosses[np.argsort(lines, kind="stable")],
-        first_one=np.cumulative_sum(np.bincount(lines, minlength=size), include_initial=True),
-        members=np.empty(size, dtype=np.int64),
-        stride=stride,
-    )
-
-
-def with_factors(side: Side, factors: np.ndarray, k: int, pool: np.ndarray) -> Side:
-    """A side that holds `factors`, followed by empty ones up to k, and the rectangles `pool`."""
-    factors = np.pad(factors, ((0, k + 1 - len(factors)), (0, 0)))
-    pool = np.pad(pool, ((0, WORD - len(pool) % WORD), (0, 0)))
-    in_pool = transpose(pool, len(side.copies))
-    return side._replace(factors=factors, best=factors[:k].copy(), pool=pool, in_pool=in_pool)
+    def to_matrix(self, factors: Factors, error: int) -> Solution:
+        """The factors that are not empty, where the matrix is."""
+        anchor = self.problem.target.ones
+        is_used = occupied(factors.extents) & occupied(factors.intents)
+        extents = self.rows.to_matrix(factors.extents[is_used], anchor)
+        intents = self.columns.to_matrix(factors.intents[is_used], anchor)
+        return Solution(extents, intents, error)

@@ -12,5 +12,8 @@ class Style(NamedTuple):
     """How many extra weights a wrong cell has on average at first."""
 
 
-STYLES = Style(heat=0.3), Style(heat=1.2), Style(heat=0.2, tenure=30)
+COLD, HOT, WEIGHTED = Style(heat=0.3), Style(heat=1.2), Style(heat=0.2, tenure=30)
+STYLES = COLD, HOT, WEIGHTED
 """Cold suits sparse data, hot suits dense data, and weights move what neither can."""
+POLISH = Style(heat=0.1)
+"""For a solution that only needs its gaps filled."""
