@@ -1,5 +1,6 @@
 """The solutions from which a search sets out: those of the greedy methods, on either side."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -18,12 +19,17 @@ from gpubmf.methods.panda import PANDA, PANDA_PLUS
 from gpubmf.search.problem import Problem
 
 _FIFTH = 0.2
-_HOPE = 8
-"""A method may reach a coverage with this many times fewer factors than the best so far."""
-_WORK_PER_WORD = 15
-"""Any method takes this for each word of the matrix before it begins, and its result after."""
-_CALL_WORK = 300_000
+_SLACK = 2
+"""A method may take this many times the factors of NaiveCol, and still be worth starting from."""
+_HOPE = 16
+"""Or it may reach a coverage with this many times fewer than that."""
+# Work, in nanoseconds.
+_CALL_WORK, _WORK_PER_WORD = 300_000, 15
+"""What any method takes before it begins. Putting its result in order takes as much again."""
+_ORDERING_WORK = 40_000
 _CONCEPT_WORK = 4_000
+_REFUSAL_SHARE = 0.25
+"""Too many concepts show in a sample, after about this share of the work of listing them."""
 
 
 class Size(NamedTuple):
@@ -38,7 +44,11 @@ class Size(NamedTuple):
     @property
     def climb(self) -> float:
         """The work of one hill climb from the top concept."""
-        return 25_000 + self.words + 5 * self.density**1.5 * self.m * self.words
+        return 25_000 + self.words + 150 * self.m
+
+    @property
+    def associations(self) -> float:
+        return self.density * self.m**2
 
 
 class Greedy(NamedTuple):
@@ -49,26 +59,21 @@ class Greedy(NamedTuple):
     first: Callable[[Size], float] = lambda _: 0
 
 
-_NAIVECOL = Greedy(naivecol.METHOD, lambda size: 15_000 + 5 * size.m)
-_MAIN = (
-    Greedy(grecond.METHOD, lambda size: size.climb),
-    Greedy(
-        asso.METHOD,
-        lambda size: 50_000 + 10 * size.words + size.m**2 / 4,
-        first=lambda size: size.m * (5 * size.m + size.words / 8),
-    ),
+_NAIVECOL = Greedy(naivecol.METHOD, each=lambda size: 10_000 + 20 * size.m)
+_GRECOND = Greedy(grecond.METHOD, each=lambda size: size.climb)
+_ASSO = Greedy(
+    asso.METHOD,
+    each=lambda size: 50_000 + 3 * size.words + size.associations / 2,
+    first=lambda size: size.m * size.words / 8 + 10 * size.associations,
 )
-"""These differ most from each other, so all their results are worth starting from."""
 _OTHERS = (
-    Greedy(grecond_plus.METHOD, lambda size: 4 * size.climb + 20 * size.words),
-    Greedy(greess.METHOD, lambda size: 6 * size.climb),
-    Greedy(eightm.METHOD, lambda size: 80_000 + 70 * size.words),
-    Greedy(tiling.METHOD, lambda size: 100_000 + 10 * size.words),
+    Greedy(grecond_plus.METHOD, each=lambda size: 3 * size.climb + 10 * size.words),
+    Greedy(greess.METHOD, lambda size: size.climb, first=lambda size: 3 * size.m * size.words),
+    Greedy(eightm.METHOD, each=lambda size: 80_000 + 70 * size.words),
+    Greedy(tiling.METHOD, each=lambda size: 100_000 + 10 * size.words),
     Greedy(hyper.METHOD, lambda size: 100_000 + 20 * size.words, first=lambda _: 10_000_000),
-    *(
-        Greedy(method, lambda size: 100_000 + 1000 * size.m + 10 * size.words)
-        for method in (PANDA, PANDA_PLUS)
-    ),
+    Greedy(PANDA, each=lambda size: 100_000 + 1000 * size.m + 10 * size.words),
+    Greedy(PANDA_PLUS, each=lambda size: 100_000 + 1000 * size.m + 10 * size.words),
 )
 """These are seldom the best, and the later the more so. They count only where they are."""
 
@@ -76,61 +81,57 @@ _OTHERS = (
 def greedy_starts(problem: Problem, budget: Budget) -> Iterator[Solution]:
     """The results of the greedy methods on the matrix and its transpose, the quickest first.
 
-    NaiveCol always runs, since it reaches any coverage. Each main method runs if it fits in a
-    fifth of the budget, and the others share one more fifth.
+    NaiveCol always runs, since it reaches any coverage. It, GreConD and Asso differ most, so each
+    runs on each side where it fits in a fifth of the budget. The others share one more fifth.
     """
     fifth = _FIFTH * budget.left
     starts = _Starts(problem, budget)
-    yield starts.first()
-    for greedy in _NAIVECOL, *_MAIN:
-        for is_turned in (True,) if greedy is _NAIVECOL else (False, True):
-            if solution := starts.run(greedy, is_turned, budget.part(1, most=fifth)):
-                starts.is_record(solution)
-                yield solution
-    shared = budget.part(_FIFTH)
-    for greedy in _OTHERS:
-        for is_turned in False, True:
-            solution = starts.run(greedy, is_turned, shared)
-            if solution and starts.is_record(solution):
-                yield solution
+    yield starts.first  # At once, for Ctrl-C or the time limit may come at any moment.
+    starts.admit(starts.first)
+    turns = (_NAIVECOL, True), *itertools.product((_GRECOND, _ASSO), (False, True))
+    for greedy, is_turned in turns:
+        if solution := starts.run(greedy, is_turned, budget.part(1, most=fifth)):
+            yield solution
+            starts.admit(solution)
+    shared = budget.part(1, most=fifth)
+    for greedy, is_turned in itertools.product(_OTHERS, (False, True)):
+        solution = starts.run(greedy, is_turned, shared)
+        if solution and starts.is_record(solution):
+            yield solution
+            starts.admit(solution)
 
 
 class _Starts:
     """Runs greedy methods for a problem, and remembers how good the best result was."""
 
     def __init__(self, problem: Problem, budget: Budget) -> None:
-        self._problem, self._budget, self._goal = problem, budget, problem.goal
-        self._data = problem.data.replace(missing=None)
-        self._overhead = _CALL_WORK + _WORK_PER_WORD * self._data.columns.size
-        self._distinct = self._data.shape
-        self._fewest_factors, self._least_cost = math.inf, math.inf
-
-    def first(self) -> Solution:
-        data = self._data
-        solution = run(naivecol.METHOD, data, self._goal, {"orient": "columns"})
-        if _HOPE * self._overhead < self._budget.left:
+        self._problem, self._budget = problem, budget
+        self._data = data = problem.data.replace(missing=None)
+        self._overhead = _CALL_WORK + _WORK_PER_WORD * data.columns.size
+        self._best_merit: tuple[float, ...] = (math.inf, math.inf)
+        self.first = run(naivecol.METHOD, data, problem.goal, {"orient": "columns"})
+        self._distinct = data.shape
+        if self._overhead < _FIFTH**2 * budget.left:
             n, m = (len(np.unique(fingerprints(lines))) for lines in (data.rows, data.columns))
             self._distinct = n, m
         each = _NAIVECOL.each(self._size(is_turned=False))
-        self._budget.spend(self._overhead + each * solution.extents.shape[0])
-        self._first = solution
-        return solution
+        budget.spend(self._overhead + each * self.first.extents.shape[0])
 
     def _size(self, is_turned: bool) -> Size:
         n, m = self._distinct[::-1] if is_turned else self._distinct
         return Size(m, m * n_words(n), self._problem.ones / math.prod(self._data.shape))
 
+    def admit(self, solution: Solution) -> None:
+        """Note a result that has become a start, and pay for its being put in order."""
+        self._best_merit = min(self._best_merit, self._merit(solution))
+        self._budget.spend(self._overhead + _ORDERING_WORK * solution.extents.shape[0])
+
     def is_record(self, solution: Solution) -> bool:
-        """Whether a result is the best so far."""
-        costs, errors = self._problem.score(
-            solution.extents[None, ...], solution.intents[None, ...]
-        )
-        reaches = errors[0] <= self._goal.max_error
-        merit = solution.extents.shape[0] if reaches else math.inf, int(costs[0])
-        if merit >= (self._fewest_factors, self._least_cost):
-            return False
-        self._fewest_factors, self._least_cost = merit
-        return True
+        """Whether a result is better than all starts."""
+        return self._merit(solution) < self._best_merit
+
+    def _merit(self, solution: Solution) -> tuple[float, ...]:
+        return self._problem.merit(self._problem.scored(solution.extents, solution.intents))
 
     def run(self, greedy: Greedy, is_turned: bool, budget: Budget) -> Solution | None:
         """A method's result, unless it does not suit the problem or does not fit the budget."""
@@ -138,27 +139,31 @@ class _Starts:
         if method.covers_zeros and (problem.is_exact or not problem.objective.overcover):
             return None
         first, each, work = self._overhead + greedy.first(size), greedy.each(size), budget.left
-        longest = min(self._goal.k or math.inf, 2 * self._first.extents.shape[0])
-        k = int(min(longest, (work - first) / each))
-        if k < max(1, longest if self._goal.k == longest else longest / (2 * _HOPE)):
+        if not (k := self._length(affordable=(work - first) / each)):
             return None
-
         options = self._options(method)
         if method is tiling.METHOD:
             concepts = (work - first - k * each) / (_CONCEPT_WORK + size.words / 8)
             options["max_concepts"] = max(1, int(concepts))
         # Under a time limit alone the clock has the last word, since the estimates are rough.
-        deadline = watch.now() + work / 1e9 if self._problem.effort == math.inf else math.inf
-        goal = Goal(k, self._goal.max_error, deadline)
+        is_timed = problem.effort == math.inf
+        goal = Goal(k, problem.goal.max_error, watch.now() + work / 1e9 if is_timed else math.inf)
         try:
             found = run(method, self._data.T if is_turned else self._data, goal, options)
         except TooLargeError:
-            budget.spend(work)
+            budget.spend(_REFUSAL_SHARE * work)
             return None
         budget.spend(first + each * found.extents.shape[0])
         if not found.extents.shape[0]:
             return None
         return Solution(found.intents, found.extents, found.error) if is_turned else found
+
+    def _length(self, affordable: float) -> int:
+        """How many factors to ask a method for; 0 if too few are `affordable`."""
+        k, longest = self._problem.goal.k, _SLACK * self.first.extents.shape[0]
+        if k and k <= longest:
+            return k if k <= affordable else 0
+        return int(min(longest, affordable)) if affordable >= longest / _HOPE else 0
 
     def _options(self, method: Method) -> dict[str, object]:
         if method is asso.METHOD:

@@ -208,7 +208,7 @@ def _respond(walk: Walk, near: Side, far: Side, threshold: float) -> int:
 
 @inline
 def _gain(board: Board, shared: OutInts) -> int:
-    """The worth of the trial's uncovered cells. It also fills in `shared`, as `Walk` describes it."""
+    """The worth of the trial's uncovered cells. It also fills in `shared` of a `Walk`."""
     rows, columns, gain = board.rows, board.columns, 0
     for factor in range(len(shared)):
         shared[factor] = 0

@@ -27,6 +27,7 @@ _SWAPS_PER_FACTOR = 800
 # Work, in nanoseconds.
 _WALK_OVERHEAD, _SLICE_OVERHEAD = 500_000, 40_000
 _LONGEST_SLICE = 10_000_000
+_CELLS_IN_CACHE, _MOST_SLOWDOWN = 500_000, 2.2
 _REPORT_WORK = 200_000_000
 
 
@@ -38,6 +39,7 @@ class Swaps:
         self._prices = _GRAIN * layout.prices[0], _GRAIN * layout.prices[1]
         self._board = _empty_board(layout)
         self._ones = int(self._board.tally[LISTED])
+        self._slowdown = min(max(1, layout.worth.size / _CELLS_IN_CACHE), _MOST_SLOWDOWN)
         self._walk = Walk(
             dice=rng.integers(2**64, size=1, dtype=np.uint64),
             record=np.zeros(4, dtype=np.int64),
@@ -59,7 +61,7 @@ class Swaps:
         """Walk from `start` with k factors. The last that this yields is the best of the walk."""
         self._load(start, k, budget)
         record = self._walk.record
-        length = int(min(budget.left / _SLICES, _LONGEST_SLICE)) + _SLICE_OVERHEAD
+        length = int(min(budget.left / _SLICES, _LONGEST_SLICE) / self._slowdown) + _SLICE_OVERHEAD
         reported, unreported_work = record[BEST_COST], 0
         while record[BEST_ERROR] > self._enough and (used := budget.used) < 1:
             swap(self._board, self._walk, self._rules(style, used), length)
@@ -76,7 +78,7 @@ class Swaps:
 
     def _charge(self, budget: Budget) -> int:
         """Spend the work of the last slice, and return it."""
-        work = int(self._board.tally[WORK]) + _SLICE_OVERHEAD
+        work = int(self._slowdown * self._board.tally[WORK]) + _SLICE_OVERHEAD
         self._board.tally[WORK] = 0
         budget.spend(work)
         watch.pulse()
