@@ -81,7 +81,7 @@ def search(
         A factorization to improve, matched by label: rows and columns that have left are dropped,
         and new ones are placed. A factor that survives keeps its name. If the start keeps the
         limits, the result is never worse. If it no longer meets the goal, or its rows or columns
-        have changed, a factor is given up only to save a quarter of a typical factor's size.
+        have changed, a factor is given up only to save over half of a typical factor's size.
     client : dask.distributed.Client, optional
         Search on a cluster: eight islands each spend the `effort`, and exchange their best four
         times. The result does not depend on the number of workers, or on losing one. Under a

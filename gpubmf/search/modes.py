@@ -25,8 +25,11 @@ from gpubmf.search.starts import greedy_starts
 
 Stage = Callable[[], Iterator[Found]]
 
-_LOYALTY = 0.25
-"""What it costs to lose a factor of an outdated start, as a share of a typical factor's size."""
+_LOYALTY = 0.55
+"""What it costs to lose a factor of an outdated start, as a share of a typical factor's size.
+
+It is above a half, so that two such factors are not given up to save one.
+"""
 _MENDING_SHARE = 0.4
 _GREEDY_SHARE = 0.15
 """What the greedy methods get where they do not know the objective."""
