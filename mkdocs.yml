@@ -12,6 +12,7 @@ nav:
       - Overview: index.md
       - tutorial.md
   - Jobs:
+      - roles.md
       - judging.md
       - rank.md
       - gpu.md

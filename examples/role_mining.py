@@ -1,49 +1,72 @@
-"""From a user,permission export to roles that never grant what a user lacked.
+"""From a user,permission export to small roles, their exceptions, and next month's changes.
 
-    python role_mining.py [GRANTS.csv [USER_ROLES.csv ROLE_PERMISSIONS.csv]]
+    python role_mining.py [GRANTS.csv ROLES_IN_USE.csv NEXT_MONTH.csv]
 
-The two further files are the roles in use today. Without files, it makes up a company.
+The second file lists role,permission. Without files, it makes up a company.
 """
 
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 import gpubmf
 
 out = Path("roles")
 out.mkdir(exist_ok=True)
-files = sys.argv[1:]
-if not files:
-    grants, today = gpubmf.datasets.planted(300, 60, 14, density=0.15, additive=0.001)
-    users, roles = [f"user{i}" for i in range(300)], [f"role{i}" for i in range(14)]
-    permissions = [f"app{j // 4}:{('read', 'write', 'share', 'admin')[j % 4]}" for j in range(60)]
-    files = [out / name for name in ("grants.csv", "user_roles.csv", "role_permissions.csv")]
-    for file, matrix, rows, columns, fields in (
-        (files[0], grants, users, permissions, ("user", "permission")),
-        (files[1], today.packed_A, users, roles, ("user", "role")),
-        (files[2], today.packed_B, roles, permissions, ("role", "permission")),
-    ):
-        named = matrix.replace(row_labels=rows, column_labels=columns)
-        gpubmf.write(named, file, format="pairs", fields=fields)
 
-X = gpubmf.read(files[0], format="pairs")
-print(X)
 
-# Few roles, of three users or more, for 98% of the grants.
-found = gpubmf.factorize(X, "search", coverage=0.98, overcover=False, min_rows=3, effort=0.2)
-print(gpubmf.interpret(X, found).table(5))
-found.export(out, format="pairs")  # A.csv is user-role, and B.csv role-permission.
+def made_up_files():
+    """300 users with up to 3 of 20 roles and a few extra grants; then 2% leave, move and join."""
+    rng = np.random.default_rng(0)
+    actions = "read", "write", "share", "admin"
+    permissions = pd.Index([f"app{i}:{a}" for i in range(30) for a in actions], name="permission")
+    roles = pd.Index([f"team{i}" for i in range(20)], name="role")
+    truth = pd.DataFrame(rng.random((20, 120)) < 0.08, roles, permissions)
 
-leftover, excess = gpubmf.residuals(X, found)
-gpubmf.write(leftover, out / "leftover.csv", format="pairs", fields=("user", "permission"))
-print(f"{found.k} roles leave {leftover.count()} grants, and grant {excess.count()} in excess.")
+    def staff(numbers):
+        users = pd.Index([f"user{i}" for i in numbers], name="user")
+        held = [truth.sample(rng.integers(1, 4), random_state=rng).any() for _ in users]
+        return pd.DataFrame(held, users) | (rng.random((len(users), 120)) < 0.001)
 
-rank = gpubmf.boolean_rank(X)
-print(f"All grants take at least {rank.lower} roles, and {rank.upper} suffice.")
-proof = [(X.row_labels[i], X.column_labels[j]) for i, j in rank.witness]
-print(f"No role can hold two of these {len(proof)} grants: {proof[:3]} ...")
+    now = staff(range(300))
+    movers, joiners = staff(range(6, 12)), staff(range(300, 306))
+    later = pd.concat([movers, now[12:], joiners])
+    files = {"grants.csv": now, "in_use.csv": truth[:10], "next_month.csv": later}
+    for name, frame in files.items():
+        matrix = gpubmf.as_matrix(frame).trimmed()
+        gpubmf.write(matrix, out / name, format="pairs", fields=matrix.headings)
+    return [out / name for name in files]
 
-if files[1:]:
-    current = gpubmf.reorder(X, [gpubmf.read(file, format="pairs") for file in files[1:]])
-    print("Today:", gpubmf.assess(X, current))
-    print("Found:", gpubmf.assess(X, found))
+
+X, in_use, next_month = (gpubmf.read(path) for path in sys.argv[1:] or made_up_files())
+
+# Small roles for 99% of the grants, which give nobody more than they have.
+options = {
+    "coverage": 0.99,
+    "overcover": False,
+    "w_factor": 1,
+    "w_row": 1,
+    "w_column": 1,
+    "max_columns": 40,
+    "max_factors_per_row": 3,
+    "fixed": in_use,
+    "effort": 0.2,
+}
+roles = gpubmf.factorize(X, "search", **options)
+print(gpubmf.interpret(X, roles).table(5))
+roles.export(out / "this_month", format="pairs")  # A.csv is user-role, and B.csv role-permission.
+
+leftover, excess = gpubmf.residuals(X, roles)
+gpubmf.write(leftover.trimmed(), out / "leftover.csv", format="pairs", fields=X.headings)
+print(f"{roles.k} roles leave {leftover.count()} grants, and give {excess.count()} in excess.")
+
+rank = gpubmf.boolean_rank(X, effort=0.2)
+print(f"All grants would take at least {rank.lower} roles, and {rank.upper} suffice.")
+
+# A month later, begin from these roles.
+revised = gpubmf.factorize(next_month, "search", start=gpubmf.load(out / "this_month"), **options)
+changes = gpubmf.changes(roles, revised)
+print(changes.summary())
+(out / "changes.csv").write_text(changes.table().to_csv(), "utf-8", newline="")

@@ -20,12 +20,14 @@ def run(tmp_path, monkeypatch):
 
 def test_role_mining(run):
     result = run("role_mining")
-    X, rank = result["X"], result["rank"]
-    scores = gpubmf.assess(X, (gpubmf.read("roles/A.csv"), gpubmf.read("roles/B.csv")))
-    assert scores.coverage[-1] >= 0.98
+    X, roles = result["X"], gpubmf.load("roles/this_month")
+    scores = gpubmf.assess(X, roles)
+    assert scores.coverage[-1] >= 0.99
     assert scores.overcover[-1] == 0
     assert gpubmf.read("roles/leftover.csv").count() == scores.errors[-1]
-    assert scores.k < rank.lower == rank.upper
+    assert roles.names[:10] == result["in_use"].row_labels
+    assert roles.A.sum(axis=1).max() <= 3
+    assert result["changes"].counts["kept"] >= 0.95 * roles.k
 
 
 def test_new_algorithm(run):

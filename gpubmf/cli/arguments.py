@@ -9,7 +9,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from gpubmf.cli.terminal import as_flags, remarks
 from gpubmf.errors import InputError
@@ -151,6 +151,14 @@ def _threshold_of(text: str) -> ThresholdLike:
     if not all(names) or len(set(names)) < len(names):
         raise InputError(f"threshold= must name each column once, as in age=40,bmi=25: {text!r}")
     return dict(zip(names, values, strict=True))
+
+
+def refuse_factor_flags(context: Context) -> None:
+    """Where no list of factors is read, the flags for reading one would have no effect."""
+    for parameter in _READING_FACTORS:
+        if context.params[parameter.name] is not None:
+            flag = parameter.name.replace("_", "-")
+            raise InputError(f"--{flag} is for a plain list of factors, and none is given")
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:

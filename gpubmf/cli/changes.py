@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 import gpubmf
 from gpubmf.cli import arguments as flags
@@ -17,6 +17,7 @@ from gpubmf.quality.changes import Changes
 
 @command
 def changes(
+    context: Context,
     old: Annotated[Path, Argument(help="The earlier result: saved, exported, or a list.")],
     new: Annotated[Path, Argument(help="The later result.")],
     *,
@@ -29,7 +30,10 @@ def changes(
     """Show which factors were kept, changed, added and removed, and who came and went."""
     Outputs(report=report, changes=out).check([old, new])
     reports = report_module(report)
-    earlier = gpubmf.load(old) if is_factorization(old) else read_factors(old)
+    is_list = not is_factorization(old)
+    if not is_list:
+        flags.refuse_factor_flags(context)
+    earlier = read_factors(old) if is_list else gpubmf.load(old)
     found = gpubmf.changes(earlier, gpubmf.load(new))
     if out:
         write_changes(found, out)

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Exit, Option
+from typer import Context, Exit, Option
 
 import gpubmf
 from gpubmf.cli import arguments as flags
@@ -26,6 +26,7 @@ _FROM_FILES = "fixed", "start"
 
 @command
 def factorize(
+    context: Context,
     file: flags.File,
     *,
     method: Annotated[str, Option("--method", "-m", help=", ".join(gpubmf.METHODS))] = "grecond",
@@ -54,6 +55,8 @@ def factorize(
         name: Path(str(method_options[name])) for name in _FROM_FILES if name in method_options
     }
     lists = {name: path for name, path in paths.items() if not is_factorization(path)}
+    if not lists:
+        flags.refuse_factor_flags(context)
     outputs = Outputs(save, export, export_format, report, exceptions=exceptions)
     outputs.check([file, *lists.values()])
     reports = report_module(report)

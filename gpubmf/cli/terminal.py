@@ -31,6 +31,14 @@ _WITH_VALUES = (
     "delimiter",
     "encoding",
 )
+_OF_LIMITS = (
+    "min_rows",
+    "max_rows",
+    "min_columns",
+    "max_columns",
+    "max_factors_per_row",
+    "max_factors_per_column",
+)
 _FLAGS = {
     "gpubmf.load": "gpubmf assess",
     "gpubmf.one_hot": "--one-hot",
@@ -42,7 +50,9 @@ _FLAGS = {
     "row_labels=True": "--row-labels",
     "row_labels=False": "--no-row-labels",
     "row_labels=": "--row-labels or --no-row-labels",
-    **{f"{name}=": f"--{name} " for name in _WITH_VALUES},
+    "fixed=": "--fixed ",
+    "start=": "--start ",
+    **{f"{name}=": f"--{name.replace('_', '-')} " for name in (*_WITH_VALUES, *_OF_LIMITS)},
 }
 _OPTION = re.compile(rf"""(?<![^ ])({"|".join(map(re.escape, _FLAGS))})([\w"']?)""")
 

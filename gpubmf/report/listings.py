@@ -1,5 +1,6 @@
 """The parts of a page that name every member of each factor, each wrong cell and each change."""
 
+import re
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.labels import named
 from gpubmf.quality.changes import Changes
 
+_DIGITS = re.compile(r"[0-9]+")
 MOST_NAMES = 200_000
 """A browser cannot show a much longer listing."""
 
@@ -26,7 +28,12 @@ class Listing(NamedTuple):
 
 
 def _line(name: Hashable, *lists: Sequence[Hashable]) -> tuple[str, list[list[str]]]:
-    return printable(name), [list(map(printable, names)) for names in lists]
+    return printable(name), [sorted(map(printable, names), key=_as_people_sort) for names in lists]
+
+
+def _as_people_sort(name: str) -> str:
+    """Without regard to case, and with user9 before user10."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), name.casefold())
 
 
 def _too_long(caption: str, n_names: int, remedy: str) -> Listing:

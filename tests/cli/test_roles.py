@@ -90,3 +90,52 @@ def test_the_lists_from_a_gpu(cupy):
     report.factorization(X, f, "r.html")
     assert ["eli", "root", "leftover"] in lines_of("left.csv")
     assert "<i>root</i>" in Path("r.html").read_text("utf-8")
+
+
+SEARCH = "-m search --effort 0.02 --w-factor 1 --w-row 1 --w-column 1"
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [
+        ("Role,Entitlement\nseller,crm\nseller,mail\nseller,wiki\n", ""),
+        ("Role,Rights\nseller,crm;mail;wiki\n", "--factor-split ;"),
+        ("Role,crm,mail,wiki,root\nseller,1,1,1,0\n", "--factor-row-labels"),
+    ],
+)
+def test_fixed_roles_from_a_plain_list(run, text, flags):
+    Path("in_use.csv").write_text(text)
+    result = run(f"factorize jan.csv {SEARCH} --fixed in_use.csv {flags} --json")
+    assert result["names"][:2] == ["seller", "Role0"]
+    assert result["factors"][0] == {
+        "rows": ["ann", "bo", "eli"],
+        "columns": ["mail", "wiki", "crm"],
+    }
+
+
+@pytest.mark.parametrize("start", ["old.npz", "old", "old/B.csv", "list.csv"])
+def test_a_start_in_each_form_keeps_its_names(run, start):
+    run(
+        f"factorize jan.csv {SEARCH} --called role --save old.npz --export old",
+        "--export-format=pairs",
+    )
+    Path("list.csv").write_bytes(Path("old/B.csv").read_bytes())
+    changes = run(f"factorize feb.csv {SEARCH} --start {start} --json")["changes"]
+    assert changes["counts"] == {"kept": 2, "renamed": 0, "changed": 0, "added": 0, "removed": 1}
+    assert changes["rows"]["added"] == ([] if start == "list.csv" else ["fay"])
+
+
+def test_the_report_shows_what_changed_since_the_start(run):
+    run(f"factorize jan.csv {SEARCH} --save old.npz")
+    assert "2 kept" in run(f"factorize feb.csv {SEARCH} --start old.npz --report r.html")
+    assert "<i>fay</i>" in Path("r.html").read_text("utf-8").partition("<h2>Changes")[2]
+
+
+def test_errors_name_the_flags_to_change(run):
+    Path("in_use.csv").write_text("Wer,Was\nseller,crm\n")
+    fixed = f"factorize jan.csv {SEARCH} --fixed in_use.csv"
+    assert "pass --factor-header or --no-factor-header" in run(fixed, status=1)
+    assert "is the data" in run(f"{fixed} --exceptions in_use.csv", status=1)
+    assert "none is given" in run("factorize jan.csv --factor-header", status=1)
+    caps = "--max-columns 1 --max-factors-per-row 3"
+    assert "--max-columns 1 and" in run(f"factorize jan.csv {SEARCH} {caps}", status=1)
