@@ -34,6 +34,7 @@ _BUSY_CHAINS = 512
 """A chain takes one block, and a large card runs about this many at once."""
 _ROUND_TRIP_WORDS = 1 << 18
 """A GPU takes about as long for one round trip as for a batch of lines with so many words."""
+_WORDS_AT_HAND = 1 << 20
 
 
 class Weights(NamedTuple):
@@ -184,6 +185,20 @@ def members(line: Line) -> np.ndarray:
 def take(lines: Lines, indices: Array) -> Array:
     """The lines at `indices`, which may be on the host."""
     return namespace(lines).take(lines, beside(indices, lines), axis=0)
+
+
+def lines_at_hand(lines: Lines) -> int:
+    """How many of `lines` a sweep on the host should ask for at once."""
+    if isinstance(lines, np.ndarray):
+        return len(lines)
+    return max(1, _WORDS_AT_HAND // lines.shape[1])
+
+
+def at_hand(lines: Lines, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A host array that holds the lines at `indices`, and where it holds each."""
+    if isinstance(lines, np.ndarray):
+        return lines, indices
+    return to_host(take(lines, indices)), np.arange(len(indices))
 
 
 def select(is_chosen: Array, *arrays: Array) -> tuple[Array, ...]:

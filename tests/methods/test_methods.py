@@ -215,3 +215,16 @@ def test_grecond_plus_on_wide_matrices_where_columns_join_in_batches():
     for seed in range(6):
         X = gpubmf.datasets.planted(12, 60, 2, density=0.5, destructive=0.1, seed=seed).X.to_array()
         assert rectangles(gpubmf.factorize(X, "grecond+")) == literal.grecond_plus(X)
+
+
+@pytest.mark.parametrize(("method", "options"), [v for v in VARIANTS if "panda" in v[0]])
+@pytest.mark.parametrize("room", [1, 3])
+def test_panda_with_few_columns_at_hand(monkeypatch, method, options, room):
+    """As on a GPU with a large matrix, where only the hopeful columns come to the host."""
+    for seed in range(12):
+        noise = {"additive": 0.05, "destructive": 0.1, "seed": seed}
+        X = gpubmf.datasets.planted(90, 40, 4, density=0.3, **noise).X
+        expected = gpubmf.factorize(X, method, k=6, **options)
+        with monkeypatch.context() as patch:
+            patch.setattr(gpubmf.methods.panda.pattern, "lines_at_hand", lambda lines: room)
+            assert rectangles(gpubmf.factorize(X, method, k=6, **options)) == rectangles(expected)

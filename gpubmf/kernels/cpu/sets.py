@@ -52,6 +52,17 @@ def list_members(line: Line, members: OutInts) -> int:
 
 
 @inline
+def next_member(line: Line, start: int) -> int:
+    """The first index in `line` at or after `start`, or -1."""
+    for w in range(start >> 6, len(line)):
+        skipped = np.uint64(max(0, start - 64 * w))
+        word = line[w] >> skipped << skipped
+        if word:
+            return 64 * w + lowest(word)
+    return -1
+
+
+@inline
 def list_lanes(line: Line, start: int, stop: int, lanes: OutInts) -> int:
     """Write where the lanes of ``line[start:stop]`` that hold anything begin; return how many."""
     size = 0

@@ -3,6 +3,7 @@
 from gpubmf.kernels.cpu.jit import Ints, Line, Lines, OutLines, inline
 from gpubmf.kernels.cpu.lanes import (
     LANE,
+    Lane,
     load,
     lowest,
     ones_in,
@@ -12,6 +13,7 @@ from gpubmf.kernels.cpu.lanes import (
     times,
     total,
 )
+from gpubmf.kernels.cpu.sets import has
 
 
 @inline
@@ -46,3 +48,39 @@ def sum_within(planes: Lines, chosen: Line, weights: Ints, lanes: Ints) -> int:
         for digit in range(len(planes)):
             whole += shift_up(times(ones_in(lane & load(planes[digit], at)), weight), digit)
     return total(whole)
+
+
+@inline
+def sum_over(planes: Lines, chosen: Line, lanes: Ints) -> int:
+    """The same without weights."""
+    whole = splat(0)
+    for t in range(len(lanes)):
+        lane = load(chosen, lanes[t])
+        for digit in range(len(planes)):
+            whole += shift_up(ones_in(lane & load(planes[digit], lanes[t])), digit)
+    return total(whole)
+
+
+@inline
+def count_of(planes: Lines, index: int) -> int:
+    count = 0
+    for digit in range(len(planes)):
+        count += 1 << digit if has(planes[digit], index) else 0
+    return count
+
+
+@inline
+def at_least(planes: Lines, others: Lines, margin: int, at: int) -> Lane:
+    """The indices of the lane `at` whose count is at least that in `others` plus `margin`.
+
+    `others` has as many planes or none, and its counts plus `margin` must fit in them.
+    """
+    carry = borrow = splat(0)
+    for digit in range(len(planes)):
+        other = load(others[digit], at) if len(others) else splat(0)
+        extra = splat(-(margin >> digit & 1))
+        needed = other ^ extra ^ carry
+        carry = other & extra | carry & (other ^ extra)
+        own = load(planes[digit], at)
+        borrow = ~own & needed | ~(own ^ needed) & borrow
+    return ~borrow

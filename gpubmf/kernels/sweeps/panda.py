@@ -1,43 +1,89 @@
-"""The row pass where each row that joins changes the test for the next. It runs on the host."""
+"""A PaNDa pattern on the host, with the sweeps that grow it."""
 
-from gpubmf.kernels.codelength import entropy_bits, typed_xor_delta
-from gpubmf.kernels.cpu.jit import Ints, Lines, OutInts, Table, inline, kernel
-from gpubmf.kernels.cpu.sets import list_members
+import functools
+from collections.abc import Callable
+from fractions import Fraction
 
-inline(entropy_bits)
-inline(typed_xor_delta)
+import numpy as np
+
+from gpubmf.kernels.cpu.jit import bind
+from gpubmf.kernels.cpu.room import NO_LINES, everyone, spare_lines
+from gpubmf.kernels.sweeps import first_fit
+from gpubmf.kernels.sweeps.first_fit import FINISHED, Pattern, Terms
+from gpubmf.kernels.words import n_words
+
+Layers = tuple[np.ndarray, np.ndarray, np.ndarray]
+"""Columns of the uncovered ones, of the uncovered zeros and of all ones."""
+Sweep = Callable[[np.ndarray, np.ndarray, Layers, int], int | None]
+"""It gets a queue, the slots of its columns in the layers, and a slack. See `first_fit`."""
+
+_NO_QUEUE = np.empty(0, np.int64)
 
 
-@kernel
-def admit_rows(
-    holes: Lines,
-    brings: Table,
-    pattern: OutInts,
-    column_holes: OutInts,
-    tolerated: int,
-    out_of: int,
-    code_state: Ints,
-    members: OutInts,
-    admitted: OutInts,
-) -> None:
-    """Admit in turn each row that keeps every column within its tolerance.
+class Sweeper:
+    """`rows` is the matrix by row, and is needed only if the columns have a tolerance."""
 
-    A row has `holes` in the pattern, and `brings` (ones, zeros) to its counts. If `code_state` is
-    not empty, the row must not lengthen the typed XOR code either. `pattern` (rows, columns, ones,
-    zeros) and `column_holes` are kept up to date.
-    """
-    for i in range(len(holes)):
-        rows, columns, ones, zeros = pattern[0], pattern[1], pattern[2], pattern[3]
-        grown = rows + 1, columns, ones + brings[0, i], zeros + brings[1, i]
-        n_holes = list_members(holes[i], members)
-        fits = True
-        for t in range(n_holes):
-            fits &= (column_holes[members[t]] + 1) * out_of <= tolerated * (rows + 1)
-        if fits and len(code_state):
-            before = typed_xor_delta(code_state, rows, columns, ones, zeros)
-            fits = typed_xor_delta(code_state, *grown) <= before
-        admitted[i] = fits
-        if fits:
-            pattern[0], pattern[1], pattern[2], pattern[3] = grown
-            for t in range(n_holes):
-                column_holes[members[t]] += 1
+    def __init__(
+        self,
+        shape: tuple[int, int],
+        rows: np.ndarray | None,
+        tolerances: tuple[Fraction, Fraction],
+        prices: tuple[int, int],
+        code_state: np.ndarray,
+    ) -> None:
+        n, m = shape
+        down, across = n_words(n), n_words(m)
+        self.has_tolerance = min(tolerances) < 1
+        layers = 3 if tolerances[0] < 1 else 2
+        self._pattern = pattern = Pattern(
+            extent=spare_lines(down),
+            intent=spare_lines(across),
+            counts=np.empty(4, np.int64),
+            tallies=spare_lines(layers, m.bit_length() + 1, down),
+            column_holes=np.empty(m, np.int64),
+            joining=spare_lines(down),
+            holes=spare_lines(across),
+            lanes=np.empty(down + 1, np.int64),
+            members=np.empty(m, np.int64),
+        )
+        self._all_rows = everyone(n)
+        row_tolerance, column_tolerance = (np.array(t.as_integer_ratio()) for t in tolerances)
+        rows = NO_LINES if rows is None else rows
+        terms = Terms(self._all_rows, rows, code_state, *prices, row_tolerance, column_tolerance)
+        self._grow_core = bind(first_fit.grow_core, pattern, terms)
+        self._extend = bind(first_fit.extend, pattern, terms)
+        self.extent, self.intent = pattern.extent[:down], pattern.intent[:across]
+        self.counts = pattern.counts
+        """The pattern's rows and columns, and the ones and zeros that it newly covers."""
+        self._shape = shape
+
+    @property
+    def height(self) -> int:
+        return self.counts.item(0)
+
+    def has_columns(self) -> np.ndarray:
+        """Whether each column is in the pattern."""
+        return np.unpackbits(self.intent.view(np.uint8), bitorder="little").view(bool)
+
+    def start_pattern(self) -> None:
+        """Begin with all rows and no column."""
+        for array in self._pattern.extent, self._pattern.intent, self._pattern.column_holes:
+            array.fill(0)
+        self.extent[:] = self._all_rows
+        self.counts[:] = self._shape[0], 0, 0, 0
+
+    def grow_core(self, published: bool) -> Sweep:
+        return functools.partial(_sweep, functools.partial(self._grow_core, int(published)))
+
+    def extend(self, adds_rows: bool) -> Sweep:
+        return functools.partial(_sweep, functools.partial(self._extend, int(adds_rows), 0))
+
+    def add_rows(self) -> None:
+        self._extend(1, 1, _NO_QUEUE, _NO_QUEUE, NO_LINES, NO_LINES, NO_LINES, 0)
+
+
+def _sweep(
+    run: Callable[..., int], queue: np.ndarray, slots: np.ndarray, layers: Layers, slack: int
+) -> int | None:
+    last = run(queue, slots, *layers, slack)
+    return None if last == FINISHED else last

@@ -108,6 +108,6 @@ def _patterns(miner: Miner) -> Iterator[Step]:
         yield step
 
 
-_COST = Cost(each=60, calls=60)
+_COST = Cost(each=3, calls=30)
 PANDA = Method(panda, "PaNDa", exact=False, covers_zeros=True, copies=2, cost=_COST)
-PANDA_PLUS = Method(panda_plus, "PaNDa+", exact=False, covers_zeros=True, copies=3, cost=_COST)
+PANDA_PLUS = Method(panda_plus, "PaNDa+", exact=False, covers_zeros=True, copies=2, cost=_COST)
