@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from gpubmf.kernels import primitives
-from gpubmf.kernels.devices import Array, Extents, Intents, Line, namespace, to_host
+from gpubmf.kernels.devices import Array, Extents, Intents, Line, namespace
 from gpubmf.kernels.words import UNWEIGHTED, Weights, full
 from gpubmf.matrix.bitmatrix import BitMatrix
 
@@ -85,9 +83,3 @@ class Context:
     def gain(self, extent: Line, intent: Line, cells: Array) -> int:
         """How many of `cells` lie in one rectangle."""
         return int(self.gains(extent[None, :], intent[None, :], cells)[0])
-
-    def sum_over(self, intents: Intents, per_column: Array) -> np.ndarray:
-        """The sum of `per_column` (m,) over the columns of each intent, on the host."""
-        if self.weights.lines is not None:
-            per_column = per_column * self.weights.lines
-        return primitives.dot(intents, to_host(per_column))

@@ -242,9 +242,9 @@ def prefix_cover(extents: Extents, intents: Intents, ones: Array, unknown: Array
 
 def dot(lines: Lines, values: np.ndarray) -> np.ndarray:
     """For each line (p, [n]), the sum of the host `values` (n,), none negative, at its indices."""
-    digits = np.arange(int(values.max(initial=0)).bit_length())[:, None]
-    planes = beside(pack(values & (1 << digits) != 0), lines)
-    return (to_host(overlaps(planes, lines)) << digits).sum(axis=0)
+    powers = 1 << np.arange(int(values.max(initial=0)).bit_length())
+    planes = beside(pack(values & powers[:, None] != 0), lines)
+    return powers @ to_host(overlaps(planes, lines))
 
 
 def complement(lines: Lines, width: int) -> Array:

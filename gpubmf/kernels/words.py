@@ -176,10 +176,15 @@ def coordinates(lines: Lines) -> tuple[np.ndarray, np.ndarray]:
     return line[entry], WORD * word[entry] + bit
 
 
+def flags_of(line: Line, width: int | None = None) -> np.ndarray:
+    """Whether a line holds each index, on the host."""
+    octets = np.ascontiguousarray(to_host(line)).view(np.uint8)
+    return np.unpackbits(octets, count=width, bitorder="little").view(bool)
+
+
 def members(line: Line) -> np.ndarray:
     """The indices in a line, on the host."""
-    octets = np.ascontiguousarray(to_host(line)).view(np.uint8)
-    return np.flatnonzero(np.unpackbits(octets, bitorder="little").view(bool))
+    return flags_of(line).nonzero()[0]
 
 
 def take(lines: Lines, indices: Array) -> Array:

@@ -10,10 +10,10 @@ from gpubmf.engine.context import Context
 from gpubmf.engine.method import Cost, Method, Step
 from gpubmf.errors import InputError
 from gpubmf.factors.cover import known_zeros
-from gpubmf.kernels.devices import Array, Intents, require_memory, to_host
+from gpubmf.kernels.devices import Intents, require_memory, to_host
 from gpubmf.kernels.duplicates import equal_lines
-from gpubmf.kernels.lazy import LazyArgmax
-from gpubmf.kernels.primitives import clear, pack, vote
+from gpubmf.kernels.election import Stakes, election
+from gpubmf.kernels.primitives import pack, vote
 from gpubmf.kernels.words import (
     WORD,
     Weights,
@@ -27,6 +27,10 @@ from gpubmf.kernels.words import (
 )
 
 _VOTE_COST = 16
+"""Letting a row vote on a word of columns, in the cost of comparing a word of two columns."""
+_PAIR_COST = 32
+_WORTH_MERGING = 0.5
+"""Equal candidates are dropped if at most this share of all remains."""
 
 
 def asso(
@@ -65,31 +69,20 @@ def asso(
     ratio = checks.positive("w_plus", w_plus) / checks.positive("w_minus", w_minus)
     worth = checks.weight_ratio("w_plus / w_minus", ratio)
     candidates = _associations(context, checks.share("tau", tau), checks.flag("strict", strict))
-    ones, zeros = copy(context.columns), known_zeros(context.matrix)
-
-    quorum = integers(np.ones(candidates.shape[0]), ones)
-
-    def fit(intents: Intents) -> tuple[Array, Array]:
-        return vote(intents, ones, zeros, quorum[: intents.shape[0]], worth, context.weights)
-
-    # A candidate's score can rise, but only by the penalty of the zeros that became free in it.
-    bounds = worth[0] * context.sum_over(candidates, context.sizes(ones))
-    argmax = LazyArgmax(lambda some: to_host(fit(take(candidates, some))[1]), ones, candidates)
-    while bounds[best := argmax(bounds)] > 0:
-        intent = candidates[best, :]
-        extent = fit(intent[None, :])[0][0, :]
-        freed = context.gain(extent, intent, zeros)
-        covered = (int(bounds[best]) + worth[1] * freed) // worth[0]
-        yield Step(extent, intent, covered - freed)
-        if freed:
-            per_column = context.overlaps(extent[None, :], zeros)[0, :]
-            bounds += worth[1] * context.sum_over(candidates & intent, per_column)
-        clear(ones, extent, intent)
-        clear(zeros, extent, intent)
+    stakes = Stakes(copy(context.columns), known_zeros(context.matrix), worth, context.weights)
+    choices = election(candidates, stakes)
+    reward, penalty = worth
+    while True:
+        rectangle, score = choices.best()
+        if not score:
+            return
+        zeros = choices.cover(rectangle)
+        ones = (score + penalty * zeros) // reward
+        yield Step(*rectangle, ones - zeros)
 
 
-def _associations(context: Context, tau: Fraction, strict: bool) -> Array:
-    """The distinct candidate intents, in the order of their columns."""
+def _associations(context: Context, tau: Fraction, strict: bool) -> Intents:
+    """The candidate intents, in the order of their columns."""
     if strict and tau == 1:
         raise InputError("no confidence is above tau=1; lower tau, or pass strict=False")
     m, columns = context.m, context.columns
@@ -99,16 +92,19 @@ def _associations(context: Context, tau: Fraction, strict: bool) -> Array:
     least = [s * p // q + 1 if strict or not s else -(-s * p // q) for s in supports]
     least = integers(least, columns)
     # Short or sparse columns are cheaper as votes of their rows than as overlaps of all pairs.
-    if tau and sum(supports) * n_words(m) * _VOTE_COST < m * m * (32 + columns.shape[1]):
+    by_votes = sum(supports) * n_words(m) * _VOTE_COST
+    by_pairs = m * m * (_PAIR_COST + columns.shape[1])
+    if tau and by_votes < by_pairs:
         words = context.weights.words
         rows = Weights(None if words is None else take(words, np.arange(context.n) // WORD))
         candidates = vote(columns, context.rows, None, least, weights=rows)[0]
     else:
         candidates = blank((m, n_words(m)), columns)
         for some in blocks(m, 4 * m, block_size(columns)):
-            counts = context.overlaps(columns[some, :], columns)
+            part = columns if some.stop - some.start == m else columns[some, :]
+            counts = context.overlaps(part, columns)  # Lines with themselves take half the time.
             candidates[some, :] = pack(counts >= least[some, None])
-    groups = equal_lines(candidates)
+    groups = equal_lines(candidates, _WORTH_MERGING)
     return take(candidates, groups.first) if groups else candidates
 
 

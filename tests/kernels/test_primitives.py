@@ -71,6 +71,8 @@ def test_overlaps(backend, draw, weighing, n, m, p):
     result = primitives.overlaps(backend(packed(x)), backend(packed(y)), weights.words)
     first = 1 if weights.lines is None else int(weights.lines[0])
     same(result, (x * (per_cell[0] // first)) @ y.T.astype(np.int64))
+    lines = backend(packed(x))
+    same(primitives.overlaps(lines, lines), x @ x.T.astype(np.int64))
     same(primitives.count(backend(packed(x)), weights.words), x @ (per_cell[0] // first))
 
 

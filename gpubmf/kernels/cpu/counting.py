@@ -35,9 +35,19 @@ GROUP = 32
 
 @kernel
 def overlaps(
-    x: Lines, y: Lines, weights: Ints, sizes: OutTable, lanes: OutInts, start: int, stop: int
+    x: Lines,
+    y: Lines,
+    weights: Ints,
+    half: int,
+    sizes: OutTable,
+    lanes: OutInts,
+    start: int,
+    stop: int,
 ) -> None:
-    """An item is a tile of pairs, taken a stretch of words at a time so that it stays in cache."""
+    """An item is a tile of pairs, taken a stretch of words at a time so that it stays in cache.
+
+    With `half`, it leaves out the pairs below the diagonal.
+    """
     (p, words), q = x.shape, len(y)
     across = -(-q // TILE_LINES)
     for item in range(start, stop):
@@ -46,9 +56,10 @@ def overlaps(
         for first in range(0, words, TILE_WORDS):
             for i in range(top, min(top + TILE_LINES, p)):
                 n_lanes = list_lanes(x[i], first, min(first + TILE_WORDS, words), lanes)
-                if not n_lanes:
+                begin = max(left, i) if half else left
+                if not n_lanes or begin >= right:
                     continue
-                for j in range(left, right - 3, 4):
+                for j in range(begin, right - 3, 4):
                     a = b = c = d = splat(0)
                     for t in range(n_lanes):
                         at = lanes[t]
@@ -61,7 +72,7 @@ def overlaps(
                     sizes[i, j + 1] += total(b)
                     sizes[i, j + 2] += total(c)
                     sizes[i, j + 3] += total(d)
-                for j in range(right - (right - left) % 4, right):
+                for j in range(right - (right - begin) % 4, right):
                     sizes[i, j] += overlap(x[i], y[j], weights, lanes, n_lanes)
 
 

@@ -1,7 +1,7 @@
 """A vector type for kernels: a *lane* is eight words.
 
 LLVM maps a lane to one AVX-512 register, two of AVX2 or four of NEON, so one kernel serves every
-processor. Lanes support ``& | ^ ~ +``. Loads and stores never pass the end of their line.
+processor. Lanes support ``& | ^ ~ +``. `load` and `store` never pass the end of their line.
 """
 
 import operator
@@ -114,6 +114,32 @@ def load(builder: Any, line: Any, at: Any) -> Any:
 def store(builder: Any, line: Any, at: Any, lane: Any) -> None:
     """Write as much of `lane` as fits to ``line[at:]``."""
     _access(builder, line, at, _WORDS, lane)
+
+
+def _lane_at(builder: Any, line: Any, at: Any) -> Any:
+    return builder.bitcast(builder.gep(line[0], [at]), _WORDS.as_pointer())
+
+
+@_instruction(_lane, None, _int)
+def load_whole(builder: Any, line: Any, at: Any) -> Any:
+    """`load`, for a line that is known to hold the whole lane."""
+    return builder.load(_lane_at(builder, line, at), align=8)
+
+
+@_instruction(types.void, None, _int, _lane)
+def store_whole(builder: Any, line: Any, at: Any, lane: Any) -> None:
+    """`store`, for a line that is known to hold the whole lane."""
+    builder.store(lane, _lane_at(builder, line, at), align=8)
+
+
+@_instruction(types.void, None, _int)
+def prefetch(builder: Any, line: Any, at: Any) -> None:
+    """Ask for the lane at `at` to be brought into the cache. It may lie in two cache lines."""
+    for word in 0, LANE - 1:
+        pointer = builder.gep(line[0], [builder.add(at, _I64(word))])
+        where = builder.bitcast(pointer, _I8.as_pointer())
+        for_reading, keep_close, as_data = _I32(0), _I32(3), _I32(1)
+        _call(builder, "llvm.prefetch.p0", ir.VoidType(), where, for_reading, keep_close, as_data)
 
 
 @_instruction(_word, None, _int)

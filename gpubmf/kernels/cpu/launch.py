@@ -9,19 +9,22 @@ from numpy import ascontiguousarray as dense
 from gpubmf.kernels.climbing import Climber, Seeds, Terrain
 from gpubmf.kernels.cpu import closure, counting, layout, regression, voting
 from gpubmf.kernels.cpu.climber import CpuClimber
+from gpubmf.kernels.cpu.elections import SmallElection
 from gpubmf.kernels.cpu.lanes import LANE
 from gpubmf.kernels.cpu.refit import launch as local_search
 from gpubmf.kernels.cpu.room import NO_LINES, everyone, lanes_of, or_ones, spare_lines, spare_lists
+from gpubmf.kernels.election import Election, Stakes
 from gpubmf.kernels.threads import spread
 from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, n_words
 
+_SMALL_ELECTION_NS = 5_000_000
 _COVER_WORDS = 512
 _ROUNDS_OF_REGRESSION = 3
 """A typical line takes two patterns, and then finds no third."""
 
 
 def _counter() -> np.ndarray:
-    return spare_lines(voting.STRETCH // LANE, LANE * voting.PLANES)
+    return voting.spare_counter()
 
 
 def _mean_size(lines: np.ndarray) -> float:
@@ -71,14 +74,14 @@ def transpose(lines: np.ndarray, width: int) -> np.ndarray:
 def overlaps(x: np.ndarray, y: np.ndarray, word_weights: np.ndarray | None = None) -> np.ndarray:
     (p, words), q = x.shape, len(y)
     sizes = np.zeros((p, q), np.int64)
-    given = dense(x), dense(y), or_ones(word_weights, words), sizes
+    given = dense(x), dense(y), or_ones(word_weights, words), int(x is y), sizes
 
     def work(start: int, stop: int) -> None:
         counting.overlaps(*given, np.empty(counting.TILE_WORDS // LANE, np.int64), start, stop)
 
     tiles = -(-p // counting.TILE_LINES) * -(-q // counting.TILE_LINES)
     spread(work, tiles, (p + 2) * q * (1 + lanes_of(words) / 2))
-    return sizes
+    return np.maximum(sizes, sizes.T) if x is y else sizes
 
 
 def product(selectors: np.ndarray, lines: np.ndarray) -> np.ndarray:
@@ -139,15 +142,23 @@ def vote(
     p, (m, words) = len(selectors), pro.shape
     winners = np.empty((p, words), np.uint64)
     totals = np.empty((-(-words // voting.STRETCH), p), np.int64)
-    given = dense(selectors), dense(pro), NO_LINES if contra is None else dense(contra)
-    scale = *worth, or_ones(weights.lines, m), or_ones(weights.words, words)
+    ballots = voting.ballots_of(
+        dense(pro), None if contra is None else dense(contra), worth, weights
+    )
+    given = ballots, dense(selectors), dense(quorum), winners, totals
 
     def work(start: int, stop: int) -> None:
-        counter, members = _counter(), np.empty(m, np.int64)
-        voting.vote(*given, dense(quorum), *scale, winners, totals, counter, members, start, stop)
+        voting.vote(*given, _counter(), spare_lists(2, m), start, stop)
 
-    spread(work, totals.size, 2 * winners.size + _typical(selectors, m, 5 * lanes_of(words)))
+    spread(work, totals.size, 2 * winners.size + _typical(selectors, m, 2 + 2 * lanes_of(words)))
     return winners, totals[0] if len(totals) == 1 else totals.sum(axis=0)
+
+
+def election(candidates: np.ndarray, stakes: Stakes) -> Election:
+    m, words = stakes.ones.shape
+    if _typical(candidates, m, 2 + 2 * lanes_of(words)) > _SMALL_ELECTION_NS:
+        return Election(candidates, stakes)
+    return SmallElection(dense(candidates), transpose(candidates, m), stakes)
 
 
 def climber(terrain: Terrain, seeds: Seeds | None = None) -> Climber:

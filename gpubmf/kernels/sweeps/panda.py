@@ -61,10 +61,6 @@ class Sweeper:
     def height(self) -> int:
         return self.counts.item(0)
 
-    def has_columns(self) -> np.ndarray:
-        """Whether each column is in the pattern."""
-        return np.unpackbits(self.intent.view(np.uint8), bitorder="little").view(bool)
-
     def start_pattern(self) -> None:
         """Begin with all rows and no column."""
         for array in self._pattern.extent, self._pattern.intent, self._pattern.column_holes:

@@ -15,7 +15,7 @@ from gpubmf.engine.method import Step
 from gpubmf.kernels import watch
 from gpubmf.kernels.devices import Cells, Line, beside, to_host
 from gpubmf.kernels.primitives import clear, count, dot, overlaps, transpose
-from gpubmf.kernels.words import at_hand, in_blocks, lines_at_hand, members, take
+from gpubmf.kernels.words import at_hand, flags_of, in_blocks, lines_at_hand, members, take
 from gpubmf.methods.panda.costs import SizeCost, TypedXorCost
 
 _SLACK_SHARE = 0.25
@@ -145,7 +145,7 @@ class Miner:
             if by_correlation and sweeper.counts[1] > width:
                 queue = queue[np.lexsort((queue, -self._within(self.ones)[queue]))]
         queue = np.concatenate(tried)
-        return queue[~sweeper.has_columns()[queue]]
+        return queue[~flags_of(sweeper.intent)[queue]]
 
     def _extend(self, queue: np.ndarray) -> None:
         """Alternate a pass over the rows with the first column of `queue` that may join."""
