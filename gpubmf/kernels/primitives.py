@@ -19,6 +19,7 @@ from gpubmf.kernels.words import (
     blank,
     block_size,
     blocks,
+    flipped,
     full,
     keep,
     n_words,
@@ -249,7 +250,7 @@ def dot(lines: Lines, values: np.ndarray) -> np.ndarray:
 
 def complement(lines: Lines, width: int) -> Array:
     """The indices of ``range(width)`` that each line lacks."""
-    return lines ^ full(width, lines)
+    return flipped(lines, full(width, lines))
 
 
 def _bits(span: slice, width: int) -> slice:

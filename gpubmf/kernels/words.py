@@ -6,7 +6,7 @@ The bits past the line's width are always zero.
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,6 +35,7 @@ _BUSY_CHAINS = 512
 _ROUND_TRIP_WORDS = 1 << 18
 """A GPU takes about as long for one round trip as for a batch of lines with so many words."""
 _WORDS_AT_HAND = 1 << 20
+_MANY_WORDS = 1 << 20
 
 
 class Weights(NamedTuple):
@@ -145,7 +146,7 @@ def singletons(indices: object, width: int, anchor: Array) -> Array:
     return beside(lines, anchor)
 
 
-def line_of(indices: Any, width: int, anchor: Array) -> Array:
+def line_of(indices: np.ndarray | Sequence[int], width: int, anchor: Array) -> Array:
     """The line that holds the host `indices`."""
     cells = np.zeros(WORD * n_words(width), dtype=bool)
     cells[indices] = True
@@ -227,7 +228,29 @@ def stack(lines: Sequence[Array]) -> Array:
 
 
 def copy(array: Array) -> Array:
+    if _is_large(array):
+        return _fill_on_all_threads(array, lambda part, out: np.copyto(out, part))
     return namespace(array).asarray(array, copy=True)
+
+
+def flipped(lines: Lines, flips: Line) -> Lines:
+    """``lines ^ flips``."""
+    if _is_large(lines):
+        return _fill_on_all_threads(lines, lambda part, out: np.bitwise_xor(part, flips, out))
+    return lines ^ flips
+
+
+def _is_large(array: Array) -> bool:
+    return isinstance(array, np.ndarray) and array.ndim == 2 and array.size > _MANY_WORDS
+
+
+def _fill_on_all_threads(
+    lines: np.ndarray, function: Callable[[np.ndarray, np.ndarray], object]
+) -> np.ndarray:
+    """A new array, made a block at a time by ``function(part of lines, part of the result)``."""
+    result = np.empty(lines.shape, lines.dtype)
+    in_blocks(lambda some: function(lines[some], result[some]), len(lines), lines.shape[1], lines)
+    return result
 
 
 def occupied(lines: Lines) -> Array:

@@ -29,8 +29,9 @@ from gpubmf.kernels.words import (
 _VOTE_COST = 16
 """Letting a row vote on a word of columns, in the cost of comparing a word of two columns."""
 _PAIR_COST = 32
+_FEW_CANDIDATES = 256
 _WORTH_MERGING = 0.5
-"""Equal candidates are dropped if at most this share of all remains."""
+"""Among more than a few, equal candidates are dropped if at most this share of all remains."""
 
 
 def asso(
@@ -104,7 +105,7 @@ def _associations(context: Context, tau: Fraction, strict: bool) -> Intents:
             part = columns if some.stop - some.start == m else columns[some, :]
             counts = context.overlaps(part, columns)  # Lines with themselves take half the time.
             candidates[some, :] = pack(counts >= least[some, None])
-    groups = equal_lines(candidates, _WORTH_MERGING)
+    groups = equal_lines(candidates, _WORTH_MERGING) if m > _FEW_CANDIDATES else None
     return take(candidates, groups.first) if groups else candidates
 
 

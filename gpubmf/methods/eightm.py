@@ -2,18 +2,25 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
 
 from gpubmf import checks
 from gpubmf.engine.context import Context
 from gpubmf.engine.method import Cost, Goal, Method, Solution
 from gpubmf.errors import InputError
-from gpubmf.factors.cover import covered
-from gpubmf.kernels.devices import Array, Intents, to_host
-from gpubmf.kernels.primitives import complement, transpose
+from gpubmf.kernels.devices import Cells, Extents, Intents, Line, Lines, to_host
+from gpubmf.kernels.primitives import complement, product, transpose
 from gpubmf.kernels.regression import regress
-from gpubmf.kernels.words import members, occupied, select, singletons, stack
+from gpubmf.kernels.words import in_blocks, members, occupied, select, singletons, stack
 
 DEFAULT_K = 10
+
+
+class _Zeros(NamedTuple):
+    by_row: Lines
+    by_column: Cells
 
 
 def eight_m(
@@ -48,36 +55,52 @@ def eight_m(
     cycles = checks.whole("cycles", cycles, least=1)
     if init is not None and checks.whole("init", init, least=1) > k:
         raise InputError(f"init must be at most k = {k}, not {init}")
-    xp, m = context.xp, context.m
-    if not k or not (start := list(itertools.islice(_start(context), init or max(1, k - 2)))):
+    start = list(itertools.islice(_start(context), init or max(1, k - 2)))
+    if not k or not start:
         return
     intents = stack(start)
-    zeros = complement(context.rows, m), complement(context.columns, context.n)
-    visits_to_k = int(len(start) == k)
+    zeros = _Zeros(complement(context.rows, context.m), complement(context.columns, context.n))
+    # It ends on having k factors for the second time, or at once if it starts with them.
+    visits_to_k = 1 if len(start) == k else 0
     for step in itertools.cycle(("add", "add", "remove")):
         extents, intents = _refine(context, zeros, intents, cycles)
-        cover = covered(extents, intents, m)
+        uncovered, error = _errors(context, extents, intents)
         if intents.shape[0] <= k:
-            error = int(xp.sum(context.sizes(cover ^ context.columns)))
-            used = occupied(extents) & occupied(intents)
-            used_extents, used_intents = select(used, extents, intents)
+            is_used = occupied(extents) & occupied(intents)
+            used_extents, used_intents = select(is_used, extents, intents)
             yield Solution(used_extents, used_intents, error)
-            visits_to_k += intents.shape[0] == k
-            if visits_to_k == 2 or 0 < goal.max_error >= error:
+            if intents.shape[0] == k:
+                visits_to_k += 1
+            has_coverage = goal.max_error > 0 and error <= goal.max_error
+            if visits_to_k == 2 or has_coverage:
                 return
+        # Only the intents change here, since refining finds the extents anew.
         if step == "remove":
-            extents, intents = (xp.concat((a[:-3, :], a[-2:, :])) for a in (extents, intents))
-            continue
-        uncovered = context.columns & ~cover
-        left = to_host(context.sizes(uncovered))
-        if not left.any():
+            older, two_newest = intents[:-3, :], intents[-2:, :]
+            intents = context.xp.concat((older, two_newest))
+        elif uncovered.any():
+            fullest_column = singletons([uncovered.argmax()], context.m, intents)
+            intents = context.xp.concat((intents, fullest_column))
+        else:
             return
-        column = int(left.argmax())
-        extents = xp.concat((extents, uncovered[column : column + 1, :]))
-        intents = xp.concat((intents, singletons([column], m, intents)))
 
 
-def _start(context: Context) -> Iterator[Array]:
+def _errors(context: Context, extents: Extents, intents: Intents) -> tuple[np.ndarray, int]:
+    """The uncovered ones of each column, and all wrong cells."""
+    factors_of_column = transpose(intents, context.m)
+    uncovered, wrong = np.empty((2, context.m), dtype=np.int64)
+
+    def count(some: slice) -> None:
+        ones = context.columns[some, :]
+        differences = ones ^ product(factors_of_column[some, :], extents)
+        counts = context.sizes(differences & ones), context.sizes(differences)
+        uncovered[some], wrong[some] = to_host(stack(counts))
+
+    in_blocks(count, context.m, extents.shape[1], extents)
+    return uncovered, int(wrong.sum())
+
+
+def _start(context: Context) -> Iterator[Line]:
     """The closure of each column that no earlier closure holds."""
     waiting = to_host(occupied(context.columns)).copy()
     while waiting[column := int(waiting.argmax())]:
@@ -87,16 +110,18 @@ def _start(context: Context) -> Iterator[Array]:
 
 
 def _refine(
-    context: Context, zeros: tuple[Array, Array], intents: Intents, cycles: int
-) -> tuple[Array, Array]:
-    """`zeros` holds the zeros by row and by column."""
+    context: Context, zeros: _Zeros, intents: Intents, cycles: int
+) -> tuple[Extents, Intents]:
+    """Regress the rows on the intents and the columns on the extents, until nothing changes."""
     xp, k = context.xp, intents.shape[0]
-    rows, columns = context.rows, context.columns
     for _ in range(cycles):
         before = intents
-        extents = transpose(regress(rows, zeros[0], intents), k)
-        choices = regress(columns, zeros[1], extents, context.weights.words)
-        intents = transpose(choices, k)
+        factors_of_row = regress(context.rows, zeros.by_row, intents)
+        extents = transpose(factors_of_row, k)
+        factors_of_column = regress(
+            context.columns, zeros.by_column, extents, context.weights.words
+        )
+        intents = transpose(factors_of_column, k)
         if xp.all(intents == before):
             break
     return extents, intents

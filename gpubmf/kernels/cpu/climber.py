@@ -17,7 +17,14 @@ from gpubmf.kernels.cpu.candidates import (
     Stand,
 )
 from gpubmf.kernels.cpu.jit import bind
-from gpubmf.kernels.cpu.room import NO_LINES, everyone, or_ones, spare_lines, spare_lists
+from gpubmf.kernels.cpu.room import (
+    NO_LINES,
+    aligned_copy,
+    everyone,
+    or_ones,
+    spare_lines,
+    spare_lists,
+)
 from gpubmf.kernels.duplicates import weighted_layout
 from gpubmf.kernels.threads import is_small, spread
 from gpubmf.kernels.words import WORD, Weights, line_of, members
@@ -26,6 +33,8 @@ _CANDIDATE_NS = 50
 _COLUMN_WORD_NS = 1.5
 _ROW_WORD_NS = 0.25
 _STEPS_PER_CALL = 64
+_WORTH_ALIGNING_WORDS = 1 << 17
+"""In a small matrix most lanes are cut short, which without AVX-512 makes them slow to load."""
 MANY_COLUMNS = 2048
 _MOST_ROWS_PER_COLUMN = 3
 """With many columns and no more rows than this, a climb goes on in a copy of its own rows."""
@@ -48,6 +57,12 @@ class CpuClimber(Climber):
         )
         total_weight = m if weights.lines is None else int(weights.lines.sum())
         seed_rows, seed_columns = seeds or (NO_LINES, NO_LINES)
+        word_weights = or_ones(weights.words, self._down)
+        if rows.size + columns.size < _WORTH_ALIGNING_WORDS and not len(by_row):
+            rows, columns = aligned_copy(rows), aligned_copy(columns)
+            word_weights = aligned_copy(word_weights[None])[0]
+            if seeds:
+                seed_rows, seed_columns = map(aligned_copy, seeds)
         self._ground = Ground(
             rows,
             columns,
@@ -57,7 +72,7 @@ class CpuClimber(Climber):
             by_row,
             live=np.bitwise_or.reduce(by_row) if len(by_row) else everyone(m),
             line_weights=or_ones(weights.lines, m),
-            word_weights=or_ones(weights.words, self._down),
+            word_weights=word_weights,
             surplus=total_weight - m,
         )
         self._stand = Stand(
@@ -77,7 +92,7 @@ class CpuClimber(Climber):
         self._projects = is_wide and not len(by_row)
         if self._projects:
             self._by_row = primitives.transpose(cells, n)
-            self._row_sizes = primitives.count(rows)
+            self._row_sizes = primitives.count(terrain.rows)
 
     def _scratch(self) -> Scratch:
         ground = self._ground

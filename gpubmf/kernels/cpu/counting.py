@@ -1,5 +1,7 @@
 """Kernels that count or unite: overlaps, product, gains, clear and prefix_cover."""
 
+import numpy as np
+
 from gpubmf.kernels.cpu.jit import (
     Ints,
     Line,
@@ -15,6 +17,7 @@ from gpubmf.kernels.cpu.jit import (
 from gpubmf.kernels.cpu.lanes import (
     LANE,
     load,
+    load_whole,
     lowest,
     nonzero,
     ones_in,
@@ -22,6 +25,7 @@ from gpubmf.kernels.cpu.lanes import (
     shift_up,
     splat,
     store,
+    store_whole,
     times,
     total,
     without_lowest,
@@ -86,12 +90,16 @@ def product(
     start: int,
     stop: int,
 ) -> None:
-    """Lines are united a few dozen at a time, until the union is `everything`."""
-    words, last = lines.shape[1], selectors.shape[1] - 1
-    whole = words - words % (4 * LANE)
+    """Lines are united a few dozen at a time, until the union is `everything`.
+
+    `lines` may be longer than `unions`, by zeros.
+    """
+    words, last = unions.shape[1], selectors.shape[1] - 1
+    whole = lines.shape[1] - lines.shape[1] % (4 * LANE)
     for i in range(start, stop):
-        union, n_members = unions[i], 0
-        fill(union, 0)
+        union, n_members, is_begun = unions[i], 0, False
+        if last < 0:
+            fill(union, 0)
         for w in range(last + 1):
             word = selectors[i, w]
             size = popcount(word)
@@ -107,17 +115,25 @@ def product(
                 continue
             for at in range(0, whole, 4 * LANE):
                 a = b = c = d = splat(0)
+                if is_begun:
+                    a, b = load(union, at), load(union, at + LANE)
+                    c, d = load(union, at + 2 * LANE), load(union, at + 3 * LANE)
                 for s in range(n_members):
-                    line = lines[members[s], at:][: 4 * LANE]
-                    a, b = a | load(line, 0), b | load(line, LANE)
-                    c, d = c | load(line, 2 * LANE), d | load(line, 3 * LANE)
-                for offset, lane in enumerate((a, b, c, d)):
-                    store(union, at + LANE * offset, lane | load(union, at + LANE * offset))
+                    line = lines[np.uint64(members[s])]
+                    a |= load_whole(line, at)
+                    b |= load_whole(line, at + LANE)
+                    c |= load_whole(line, at + 2 * LANE)
+                    d |= load_whole(line, at + 3 * LANE)
+                store_whole(union, at, a)
+                store_whole(union, at + LANE, b)
+                store_whole(union, at + 2 * LANE, c)
+                store(union, at + 3 * LANE, d)
             for at in range(whole, words, LANE):
-                a = load(union, at)
+                a = load(union, at) if is_begun else splat(0)
                 for s in range(n_members):
                     a |= load(lines[members[s]], at)
                 store(union, at, a)
+            is_begun = True
             n_members, lacking = 0, splat(0)
             for at in range(0, words if w < last else 0, LANE):
                 lacking |= load(union, at) ^ load(everything, at)

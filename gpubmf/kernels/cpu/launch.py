@@ -12,31 +12,55 @@ from gpubmf.kernels.cpu.climber import CpuClimber
 from gpubmf.kernels.cpu.elections import SmallElection
 from gpubmf.kernels.cpu.lanes import LANE
 from gpubmf.kernels.cpu.refit import launch as local_search
-from gpubmf.kernels.cpu.room import NO_LINES, everyone, lanes_of, or_ones, spare_lines, spare_lists
+from gpubmf.kernels.cpu.room import (
+    NO_LINES,
+    aligned_copy,
+    everyone,
+    lanes_of,
+    or_ones,
+    spare_lines,
+    spare_lists,
+)
 from gpubmf.kernels.election import Election, Stakes
 from gpubmf.kernels.threads import spread
 from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, n_words
 
+# Rough costs in nanoseconds. They only decide on threads, and on the length of a slice.
+_PACK_WORD_NS = 2
+_UNPACK_WORD_NS = 4
+_TRANSPOSE_WORD_NS = 2
+_WRITE_WORD_NS = 1
+_COUNT_LANE_NS = 0.5
+_UNITE_LANE_NS = 1
+_VOTE_LANE_NS = 3
+_COVER_LANE_NS = 1
+_VISIT_LINE_NS = 3
+"""Finding a line that a set names, whatever is then done with it."""
+_CLOSE_LANE_NS = 16
+"""For each lane of a set and of its closure."""
+_WORTH_COUNTING_NS = 300_000
 _SMALL_ELECTION_NS = 5_000_000
+
+_WORTH_A_COPY = 4
+"""In nanoseconds of work for each word that is copied."""
+_SAMPLED_LINES = 8
 _COVER_WORDS = 512
 _ROUNDS_OF_REGRESSION = 3
 """A typical line takes two patterns, and then finds no third."""
 
 
-def _counter() -> np.ndarray:
-    return voting.spare_counter()
+def _visiting_ns(sets: np.ndarray, lines: np.ndarray, lane_ns: float) -> float:
+    """The cost of a pass over the `lines` that each of `sets` names.
 
-
-def _mean_size(lines: np.ndarray) -> float:
-    """Roughly how many indices a line holds."""
-    sample = lines[:: len(lines) // 8 + 1]
-    return int(np.bitwise_count(sample).sum()) / max(1, len(sample))
-
-
-def _typical(lines: np.ndarray, width: int, cost_of_one: float) -> float:
-    """The cost of visiting all members of `lines`; they are counted only if it could matter."""
-    worst = len(lines) * width * cost_of_one
-    return worst if worst < 3e5 else len(lines) * (_mean_size(lines) * cost_of_one + 10)
+    The sizes of the sets are sampled, unless the work is small even if they are full.
+    """
+    one_visit = _VISIT_LINE_NS + lane_ns * lanes_of(lines.shape[1])
+    at_worst = len(sets) * len(lines) * one_visit
+    if at_worst < _WORTH_COUNTING_NS:
+        return at_worst
+    sample = sets[:: len(sets) // _SAMPLED_LINES + 1]
+    mean_size = int(np.bitwise_count(sample).sum()) / len(sample)
+    return len(sets) * (1 + mean_size) * one_visit
 
 
 def pack(cells: np.ndarray) -> np.ndarray:
@@ -48,13 +72,14 @@ def pack(cells: np.ndarray) -> np.ndarray:
     def work(start: int, stop: int) -> None:
         layout.pack(dense(cells[start:stop]).view(np.uint8), lines[start:stop], 0, stop - start)
 
-    spread(work, n, 2 * lines.size)
+    spread(work, n, _PACK_WORD_NS * lines.size)
     return lines
 
 
 def unpack(lines: np.ndarray, width: int) -> np.ndarray:
     cells = np.empty((len(lines), width), np.uint8)
-    spread(functools.partial(layout.unpack, dense(lines), cells), len(lines), 4 * lines.size)
+    work = functools.partial(layout.unpack, dense(lines), cells)
+    spread(work, len(lines), _UNPACK_WORD_NS * lines.size)
     return cells.view(bool)
 
 
@@ -67,36 +92,45 @@ def transpose(lines: np.ndarray, width: int) -> np.ndarray:
     def work(start: int, stop: int) -> None:
         layout.transpose(lines, crossed, spare_lines(layout.BAND), start, stop)
 
-    spread(work, b * -(-n // layout.BAND) * words, 2 * WORD * b * n_words(n) * words)
+    bands = b * math.ceil(n / layout.BAND)
+    padded_words = b * WORD * n_words(n) * words
+    spread(work, bands * words, _TRANSPOSE_WORD_NS * padded_words)
     return crossed.reshape(*stack, width, n_words(n))
 
 
 def overlaps(x: np.ndarray, y: np.ndarray, word_weights: np.ndarray | None = None) -> np.ndarray:
     (p, words), q = x.shape, len(y)
     sizes = np.zeros((p, q), np.int64)
-    given = dense(x), dense(y), or_ones(word_weights, words), int(x is y), sizes
+    pairs = dense(x), dense(y), or_ones(word_weights, words)
+    is_symmetric = x is y
 
     def work(start: int, stop: int) -> None:
-        counting.overlaps(*given, np.empty(counting.TILE_WORDS // LANE, np.int64), start, stop)
+        lanes = np.empty(counting.TILE_WORDS // LANE, np.int64)
+        counting.overlaps(*pairs, int(is_symmetric), sizes, lanes, start, stop)
 
-    tiles = -(-p // counting.TILE_LINES) * -(-q // counting.TILE_LINES)
-    spread(work, tiles, (p + 2) * q * (1 + lanes_of(words) / 2))
-    return np.maximum(sizes, sizes.T) if x is y else sizes
+    tiles = math.ceil(p / counting.TILE_LINES) * math.ceil(q / counting.TILE_LINES)
+    one_pair = _WRITE_WORD_NS + _COUNT_LANE_NS * lanes_of(words)
+    passes = p + 2  # Reading `y` from memory costs about two.
+    spread(work, tiles, passes * q * one_pair)
+    return np.maximum(sizes, sizes.T) if is_symmetric else sizes
 
 
 def product(selectors: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    q, words = lines.shape
+    p, (q, words) = len(selectors), lines.shape
     selectors, lines = dense(selectors), dense(lines)
-    unions = np.empty((len(selectors), words), np.uint64)
-    # Stopping at the union of all lines pays only where finding it is cheap beside the product.
-    pays = q > WORD < len(selectors)
-    everything = np.bitwise_or.reduce(lines) if pays else everyone(WORD * words)
+    unions = np.empty((p, words), np.uint64)
+    uniting_ns = _visiting_ns(selectors, lines, _UNITE_LANE_NS)
+    # What costs a pass over `lines` pays only if the product reads them many times.
+    reads_often = p > WORD and words >= LANE and uniting_ns > _WORTH_A_COPY * lines.size
+    is_long = p > WORD and q > WORD
+    everything = np.bitwise_or.reduce(lines) if is_long else everyone(WORD * words)
+    lines = aligned_copy(lines) if reads_often else lines
 
     def work(start: int, stop: int) -> None:
         members = np.empty(counting.GROUP + WORD, np.int64)
         counting.product(selectors, lines, everything, unions, members, start, stop)
 
-    spread(work, len(selectors), unions.size + _typical(selectors, q, lanes_of(words)))
+    spread(work, p, _WRITE_WORD_NS * unions.size + uniting_ns)
     return unions
 
 
@@ -106,9 +140,10 @@ def derive(sets: np.ndarray, lines: np.ndarray, crosslines: np.ndarray) -> np.nd
     given = dense(sets), dense(lines), dense(crosslines), everyone(n), results
 
     def work(start: int, stop: int) -> None:
-        closure.derive(*given, spare_lines(words), spare_lists(2, n + 32, n_words(q)), start, stop)
+        closure.derive(*given, spare_lines(words), spare_lists(2, n, n_words(q)), start, stop)
 
-    spread(work, len(sets), len(sets) * 16 * (lanes_of(words) + lanes_of(n_words(q))))
+    lanes = lanes_of(words) + lanes_of(n_words(q))
+    spread(work, len(sets), len(sets) * lanes * _CLOSE_LANE_NS)
     return results
 
 
@@ -123,7 +158,7 @@ def gains(
     def work(start: int, stop: int) -> None:
         counting.gains(*given, *scale, totals, spare_lists(2, m, words), start, stop)
 
-    spread(work, len(extents), extents.size / 4 + _typical(intents, m, 2 + lanes_of(words) / 2))
+    spread(work, len(extents), _visiting_ns(intents, cells, _COUNT_LANE_NS))
     return totals
 
 
@@ -141,24 +176,25 @@ def vote(
 ) -> tuple[np.ndarray, np.ndarray]:
     p, (m, words) = len(selectors), pro.shape
     winners = np.empty((p, words), np.uint64)
-    totals = np.empty((-(-words // voting.STRETCH), p), np.int64)
-    ballots = voting.ballots_of(
-        dense(pro), None if contra is None else dense(contra), worth, weights
-    )
+    totals = np.empty((math.ceil(words / voting.STRETCH), p), np.int64)
+    ballots = voting.ballots_of(pro, contra, worth, weights)
     given = ballots, dense(selectors), dense(quorum), winners, totals
 
     def work(start: int, stop: int) -> None:
-        voting.vote(*given, _counter(), spare_lists(2, m), start, stop)
+        voting.vote(*given, voting.spare_counter(), spare_lists(2, m), start, stop)
 
-    spread(work, totals.size, 2 * winners.size + _typical(selectors, m, 2 + 2 * lanes_of(words)))
+    spread(
+        work,
+        totals.size,
+        _WRITE_WORD_NS * winners.size + _visiting_ns(selectors, pro, _VOTE_LANE_NS),
+    )
     return winners, totals[0] if len(totals) == 1 else totals.sum(axis=0)
 
 
 def election(candidates: np.ndarray, stakes: Stakes) -> Election:
-    m, words = stakes.ones.shape
-    if _typical(candidates, m, 2 + 2 * lanes_of(words)) > _SMALL_ELECTION_NS:
+    if _visiting_ns(candidates, stakes.ones, _VOTE_LANE_NS) > _SMALL_ELECTION_NS:
         return Election(candidates, stakes)
-    return SmallElection(dense(candidates), transpose(candidates, m), stakes)
+    return SmallElection(dense(candidates), transpose(candidates, len(stakes.ones)), stakes)
 
 
 def climber(terrain: Terrain, seeds: Seeds | None = None) -> Climber:
@@ -169,7 +205,7 @@ def prefix_cover(
     extents: np.ndarray, intents: np.ndarray, ones: np.ndarray, unknown: np.ndarray | None
 ) -> np.ndarray:
     (b, k, words), m = extents.shape, len(ones)
-    stretches = -(-words // _COVER_WORDS)
+    stretches = math.ceil(words / _COVER_WORDS)
     fresh = np.zeros((b * stretches, k, 2), np.int64)
     given = dense(extents), transpose(intents, m), dense(ones)
     hidden = NO_LINES if unknown is None else dense(unknown)
@@ -177,8 +213,8 @@ def prefix_cover(
     def work(start: int, stop: int) -> None:
         counting.prefix_cover(*given, hidden, fresh, spare_lines(_COVER_WORDS), start, stop)
 
-    visits = _typical(dense(intents).reshape(b * k, n_words(m)), m, 4 + lanes_of(words))
-    spread(work, len(fresh), len(fresh) * m + visits)
+    covering_ns = _visiting_ns(dense(intents).reshape(b * k, n_words(m)), ones, _COVER_LANE_NS)
+    spread(work, len(fresh), len(fresh) * m + covering_ns)
     return fresh if stretches == 1 else fresh.reshape(b, stretches, k, 2).sum(axis=1)
 
 
@@ -196,7 +232,8 @@ def regress(
     def work(start: int, stop: int) -> None:
         regression.regress(*given, choices, spare_lines(2, words), start, stop)
 
-    spread(work, n, n * k * _ROUNDS_OF_REGRESSION * (4 + lanes_of(words)))
+    one_score = _VISIT_LINE_NS + 2 * _COUNT_LANE_NS * lanes_of(words)
+    spread(work, n, n * k * _ROUNDS_OF_REGRESSION * one_score)
     return choices
 
 

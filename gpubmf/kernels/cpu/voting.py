@@ -60,7 +60,8 @@ def ballots_of(
     m, words = pro.shape
     heaviest = 1 if weights.lines is None else int(weights.lines.max(initial=1))
     scale = or_ones(weights.lines, m), or_ones(weights.words, words)
-    return Ballots(pro, NO_LINES if contra is None else contra, *worth, 0, heaviest, *scale)
+    against = NO_LINES if contra is None else np.ascontiguousarray(contra)
+    return Ballots(np.ascontiguousarray(pro), against, *worth, 0, heaviest, *scale)
 
 
 def spare_counter() -> np.ndarray:

@@ -14,8 +14,8 @@ from gpubmf.engine.context import Context
 from gpubmf.engine.method import Step
 from gpubmf.kernels import watch
 from gpubmf.kernels.devices import Cells, Line, beside, to_host
-from gpubmf.kernels.primitives import clear, count, dot, overlaps, transpose
-from gpubmf.kernels.words import at_hand, flags_of, in_blocks, lines_at_hand, members, take
+from gpubmf.kernels.primitives import clear, complement, count, dot, overlaps, transpose
+from gpubmf.kernels.words import at_hand, copy, flags_of, lines_at_hand, members, take
 from gpubmf.methods.panda.costs import SizeCost, TypedXorCost
 
 _SLACK_SHARE = 0.25
@@ -35,18 +35,6 @@ class Rules(NamedTuple):
     order: str = "frequency"
 
 
-def _ones_and_zeros(context: Context) -> tuple[Cells, Cells]:
-    columns = context.columns
-    ones, zeros = context.xp.empty_like(columns), context.xp.empty_like(columns)
-
-    def fill(some: slice) -> None:
-        ones[some, :] = columns[some, :]
-        zeros[some, :] = columns[some, :] ^ context.all_rows
-
-    in_blocks(fill, context.m, columns.shape[1], columns)
-    return ones, zeros
-
-
 class Miner:
     """The cells that are still uncovered, and the pattern being grown in them."""
 
@@ -54,7 +42,7 @@ class Miner:
         from gpubmf.kernels.sweeps.panda import Sweeper
 
         self.context, self.rules, self.cost = context, rules, cost
-        self.ones, self.zeros = _ones_and_zeros(context)
+        self.ones, self.zeros = copy(context.columns), complement(context.columns, context.n)
         self.frequency = np.array(to_host(count(self.ones)))
         rows = to_host(context.rows) if rules.column_tolerance < 1 else None
         tolerances = rules.row_tolerance, rules.column_tolerance
