@@ -34,6 +34,8 @@ _MENDING_SHARE = 0.4
 _GREEDY_SHARE = 0.15
 """What the greedy methods get where they do not know the objective."""
 _EXACT_SHARE = 0.15
+_CAPPED_SHARE = 0.4
+"""What the exact search gets at most where the fewest factors under caps are wanted."""
 _REBUILDING_SHARE = 0.3
 """What `rebuild` gets where the chains come after it, and may cover zeros; else twice that."""
 _NEARLY_EXACT = 0.15
@@ -148,10 +150,13 @@ class Search:
         is_affordable = _EXACT_WORK_PER_ONE * problem.ones < self.budget.left
         if not (problem.is_exact or (is_near and is_affordable)):
             return
-        is_all = (
-            problem.is_exact and not objective.has_size and set(objective.limits) <= {"min_rows"}
+        counts_factors = problem.is_exact and not objective.has_size
+        is_all = counts_factors and set(objective.limits) <= {"min_rows"}
+        budget = (
+            self.budget
+            if is_all
+            else self.budget.part(_CAPPED_SHARE if counts_factors else _EXACT_SHARE)
         )
-        budget = self.budget if is_all else self.budget.part(_EXACT_SHARE)
         starts = [s for _, s in self.found if not problem.covers_zeros(s)]
         for solution in exact_covers(self._rest(), starts, budget, self.rng, objective.min_rows):
             yield self._admit(factors_of(solution))

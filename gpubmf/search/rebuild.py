@@ -34,6 +34,10 @@ _FIRST_HEAT, _LAST_HEAT = 0.04, 0.003
 """The typical rise in cost that is accepted, as a share of what a typical factor costs."""
 _COUNTING_HEAT = 0.07, 0.01
 """Likewise where only the number of factors counts."""
+_HOPE = 1.0
+"""How many typical factors the tidying after a move may be hoped to save."""
+_ORDINARY = 3
+"""A factor is large if it has so many times the average number of distinct lines."""
 _TIE_BREAK = 0.003
 """A weight of 0 is replaced by a tiny one: all lines of a factor cost this share of a unit."""
 _SPARE_SLOTS = 64
@@ -120,7 +124,8 @@ class _Site:
         log, pending = (np.empty((12 * (p + q) + 4096, size), np.int64) for size in (3, 2))
         longest = n_words(max(p, q))
         others, bare = np.empty(slots, np.int64), np.empty(longest + 8, np.uint64)
-        self.desk = state.Desk(book, self._original, changes, log, pending, others, bare)
+        near = np.empty(n_words(slots), np.uint64)
+        self.desk = state.Desk(book, self._original, changes, log, pending, others, bare, near)
         self._scratch = np.empty((4, longest), np.uint64), np.zeros((slots, 1), np.uint64)
         self._given = moves.Given(np.array(extents), np.array(intents))
 
@@ -154,7 +159,9 @@ class _Site:
 
         self._make_room()
         book, before = self.book, self.book.work
-        book.heat = self._heat(used)
+        book.heat, book.hope = self._heat(used), _HOPE * self._typical_cost
+        lines = self.rows.loads.sum() + self.columns.loads.sum()
+        book.ordinary = _ORDINARY * lines // max(1, book.factors)
         state = self.rows, self.columns, self.desk, *self._scratch
         cost = moves.anneal(*state, self._given, int(work) + 1)
         self._given = moves.Given(self._given.extents[:0], self._given.intents[:0])
@@ -167,14 +174,17 @@ class _Site:
             book.record = min(book.record, cost)
         return excess, cost
 
+    @property
+    def _typical_cost(self) -> float:
+        """That of one factor."""
+        lines = sum(side.terms.price * side.terms.total for side in (self.rows, self.columns))
+        return self.book.factor_price + lines / max(1, self.book.factors)
+
     def _heat(self, used: float) -> float:
         if self._is_cautious or not self.is_filled:
             return 0.0
-        book, sides = self.book, (self.rows.terms, self.columns.terms)
-        lines = sum(terms.price * terms.total for terms in sides)
-        typical = book.factor_price + lines / max(1, book.factors)
         first, last = _COUNTING_HEAT if self._counts_factors else (_FIRST_HEAT, _LAST_HEAT)
-        return max(typical, book.true_cell_price) * first * (last / first) ** used
+        return max(self._typical_cost, self.book.true_cell_price) * first * (last / first) ** used
 
     def _make_room(self) -> None:
         """Double the slots when they run short."""

@@ -35,6 +35,14 @@ def assign(line: OutLine, source: Line) -> None:
 
 
 @inline
+def size_of(line: Line) -> int:
+    size = splat(0)
+    for at in range(0, len(line), LANE):
+        size += ones_in(load(line, at))
+    return total(size)
+
+
+@inline
 def list_members(line: Line, members: OutInts) -> int:
     """Write the indices in `line` to `members`, and return how many they are."""
     size = 0

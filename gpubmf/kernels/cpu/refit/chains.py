@@ -14,8 +14,8 @@ from gpubmf.kernels.cpu.refit.covers import (
     find_covers,
     remove_cover,
 )
-from gpubmf.kernels.cpu.refit.sides import find_free, fit_columns, fit_rows, size_of
-from gpubmf.kernels.cpu.sets import assign, fill
+from gpubmf.kernels.cpu.refit.sides import find_free, fit_columns, fit_rows
+from gpubmf.kernels.cpu.sets import assign, fill, size_of
 from gpubmf.kernels.refit import LIKENESS, SAMPLED_WORDS, STRANGERS, Rules
 
 

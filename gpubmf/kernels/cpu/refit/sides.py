@@ -21,14 +21,6 @@ from gpubmf.kernels.refit import Rules, Terms
 _ONE = np.uint64(1)
 
 
-@inline
-def size_of(line: Line) -> int:
-    size = splat(0)
-    for at in range(0, len(line), LANE):
-        size += ones_in(load(line, at))
-    return total(size)
-
-
 @subroutine
 def find_free(
     lines: Lines, but: int, most_load: int, everyone: Line, counter: OutLines, free: OutLine

@@ -4,7 +4,7 @@ import numpy as np
 
 from gpubmf.kernels.cpu.jit import OutLine, OutLines, inline, subroutine
 from gpubmf.kernels.cpu.lanes import LANE, load, lowest, store, without_lowest
-from gpubmf.kernels.cpu.sets import assign, fill, has
+from gpubmf.kernels.cpu.sets import assign, fill, has, size_of
 from gpubmf.kernels.sweeps.rebuilding.state import (
     COLUMNS,
     NONE,
@@ -14,6 +14,7 @@ from gpubmf.kernels.sweeps.rebuilding.state import (
     Side,
     any_of,
     chance,
+    cost_of,
     find_bare,
     flip,
     has_room,
@@ -31,6 +32,8 @@ _NOISE = 1.0
 """An offer is taken for up to 1 + _NOISE times what it is worth."""
 _STRANDING = 1e-6
 """The discount on an offer after which a line has too few places left for its open cells."""
+_PATIENCE = 6
+"""In one mending, at most so many full lines leave a factor to make a place."""
 _OFFER_NS = 12
 _DRAFT_NS = 60
 
@@ -232,10 +235,10 @@ def _make_place(here: Side, there: Side, desk: Desk, line: int) -> bool:
 
 
 @subroutine
-def mend(rows: Side, columns: Side, desk: Desk, drafts: OutLines, patience: int) -> None:
-    """Cover the open cells of the pending lines. At most `patience` full lines make a place."""
-    book, pending = desk.book, desk.pending
-    while book.n_pending:
+def mend(rows: Side, columns: Side, desk: Desk, drafts: OutLines, ceiling: float) -> None:
+    """Cover the open cells of the pending lines. It gives up when the size passes `ceiling`."""
+    book, pending, patience = desk.book, desk.pending, _PATIENCE
+    while book.n_pending and cost_of(rows, columns, book, 0.0) <= ceiling:
         at = roll(book, book.n_pending)
         here, there = (rows, columns) if pending[at, 0] == ROWS else (columns, rows)
         line = pending[at, 1]
@@ -268,6 +271,24 @@ def _drop_if_idle(here: Side, there: Side, desk: Desk, factor: int, line: int) -
         settle(here, there, desk, factor)
 
 
+@inline
+def _find_near(here: Side, there: Side, desk: Desk, line: int, own: OutLine) -> None:
+    """The factors that hold `line`; if they are many, only those that also meet `own`."""
+    near = desk.near
+    if here.loads[line] <= size_of(own) * len(near) // LANE + size_of(own):
+        assign(near, here.holders[line])
+        return
+    fill(near, 0)
+    for w in range(len(own)):
+        word = own[w]
+        while word:
+            holders, word = there.holders[64 * w + lowest(word)], without_lowest(word)
+            desk.book.work += _OFFER_NS
+            for at in range(0, len(near), LANE):
+                store(near, at, load(near, at) | load(holders, at))
+    _narrow(near, here.holders[line])
+
+
 @subroutine
 def tidy(rows: Side, columns: Side, desk: Desk, compared: OutLines) -> None:
     """Remove what the lines that joined in this move have made needless.
@@ -278,9 +299,12 @@ def tidy(rows: Side, columns: Side, desk: Desk, compared: OutLines) -> None:
     for at in range(book.n_logged):
         name, grown, line = desk.log[at, 0], desk.log[at, 1], desk.log[at, 2]
         here, there = (rows, columns) if name == ROWS else (columns, rows)
-        holders, own = here.holders[line], there.members[grown]
-        for v in range(len(holders) if has(holders, grown) else 0):
-            word = holders[v]
+        if not has(here.holders[line], grown):
+            continue
+        own = there.members[grown]
+        _find_near(here, there, desk, line, own)
+        for v in range(len(desk.near)):
+            word = desk.near[v]
             while word:
                 factor, word = 64 * v + lowest(word), without_lowest(word)
                 book.work += _OFFER_NS

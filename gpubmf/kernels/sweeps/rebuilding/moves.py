@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from gpubmf.kernels.cpu.jit import OutLine, OutLines, inline, kernel, subroutine
 from gpubmf.kernels.cpu.lanes import lowest, without_lowest
-from gpubmf.kernels.cpu.sets import fill, has
+from gpubmf.kernels.cpu.sets import fill, has, size_of
 from gpubmf.kernels.sweeps.rebuilding.mending import mend, tidy
 from gpubmf.kernels.sweeps.rebuilding.state import (
     NONE,
@@ -16,6 +16,7 @@ from gpubmf.kernels.sweeps.rebuilding.state import (
     add_pending,
     any_of,
     chance,
+    cost_of,
     empty,
     flip,
     has_room,
@@ -27,7 +28,6 @@ from gpubmf.kernels.sweeps.rebuilding.state import (
     toggle_all,
 )
 
-_PATIENCE = 6
 _MOST_TOUCHED = 8
 """About how many factors a move tears at, where many hold one line."""
 _TRIES = 8
@@ -132,19 +132,18 @@ def _tear(here: Side, there: Side, desk: Desk, room: OutLines) -> None:
         add_pending(here, desk, roll(book, len(here.loads)))
     if factor == NONE:
         return
+    # A large factor takes long to rebuild, and is seldom wrong.
+    if (
+        roll(book, size_of(here.members[factor]) + size_of(there.members[factor]) + 1)
+        > book.ordinary
+    ):
+        return
     if kind < 35:
         _dissolve(here, there, desk, factor)
     elif kind < 80:
         _carve(here, there, desk, factor, room[0, : here.members.shape[1]], kind < 60)
     else:
         _intrude(here, there, desk, factor, room[0, : there.members.shape[1]])
-
-
-@inline
-def _cost(rows: Side, columns: Side, book: Book, cell_price: float) -> float:
-    lines = rows.terms.price * rows.terms.total + columns.terms.price * columns.terms.total
-    factors = book.factor_price * book.factors - book.bonus * book.kept
-    return lines + factors + cell_price * book.open
 
 
 @inline
@@ -168,7 +167,7 @@ def _move(rows: Side, columns: Side, desk: Desk, room: OutLines, compared: OutLi
     book.move += 1
     book.work += _MOVE_NS
     book.n_logged = book.n_pending = 0
-    excess, cost = _excess(book), _cost(rows, columns, book, book.cell_price)
+    excess, cost = _excess(book), cost_of(rows, columns, book, book.cell_price)
     is_filling = book.n_filled < len(rows.loads)
     if is_filling:
         add_pending(rows, desk, book.n_filled)
@@ -176,12 +175,12 @@ def _move(rows: Side, columns: Side, desk: Desk, room: OutLines, compared: OutLi
     else:
         here, there = (rows, columns) if roll(book, 2) else (columns, rows)
         _tear(here, there, desk, room)
-    mend(rows, columns, desk, room, _PATIENCE)
-    tidy(rows, columns, desk, compared)
-    rise = (
-        _cost(rows, columns, book, book.cell_price) - cost + _FORBIDDEN * (_excess(book) - excess)
-    )
-    if rise > -book.heat * math.log(chance(book)):
+    tolerated = -book.heat * math.log(chance(book))
+    mend(rows, columns, desk, room, math.inf if excess else cost + tolerated + book.hope)
+    if _excess(book) <= excess:
+        tidy(rows, columns, desk, compared)
+    rise = cost_of(rows, columns, book, book.cell_price) - cost
+    if rise + _FORBIDDEN * (_excess(book) - excess) > tolerated:
         _undo(rows, columns, desk)
 
 
@@ -206,7 +205,7 @@ def anneal(
         toggle_all(rows, columns, desk, factor, given.extents[factor])
     end = book.work + work
     while True:
-        cost = _cost(rows, columns, book, book.true_cell_price)
+        cost = cost_of(rows, columns, book, book.true_cell_price)
         is_record = cost < book.record and not _excess(book)
         if book.work >= (end - work // 2 if is_record else end):
             return cost

@@ -41,7 +41,9 @@ BOOK = np.dtype(
         ("bonus", "f8"),  # for a factor of the start that keeps its columns
         ("true_cell_price", "f8"),  # What it adds to the result. The above may be a mere guide.
         ("heat", "f8"),  # The typical rise in cost that is accepted.
+        ("hope", "f8"),  # A move is given up if tidying would have to save more than this.
         ("record", "f8"),  # The true cost of the best result so far.
+        ("ordinary", "i8"),  # A factor with more distinct lines is torn down less often.
         ("most_open", "i8"),
         ("most_factors", "i8"),
         ("n_fixed", "i8"),  # The first slots hold factors whose columns cannot change.
@@ -105,6 +107,8 @@ class Desk(NamedTuple):
     """The side and line of those that may have open cells."""
     others: OutInts
     bare: OutLine
+    near: OutLine
+    """Scratch arrays: factors, lines, and a set of factors."""
 
 
 @inline
@@ -158,6 +162,13 @@ def weigh(x: Line, y: Line, weights: Ints) -> int:
                 weight += weights[64 * w + lowest(word)]
                 word = without_lowest(word)
     return weight
+
+
+@inline
+def cost_of(rows: Side, columns: Side, book: Book, cell_price: float) -> float:
+    lines = rows.terms.price * rows.terms.total + columns.terms.price * columns.terms.total
+    factors = book.factor_price * book.factors - book.bonus * book.kept
+    return lines + factors + cell_price * book.open
 
 
 @inline
