@@ -9,6 +9,8 @@ from gpubmf.kernels.primitives import transpose
 
 _PIECES = 4
 """Under a cap, what is left of a class is cut into pieces of at most this share of the cap."""
+_SHARES = 64
+"""Where classes are divisible, no atom is more than this share of all lines."""
 
 
 class Atoms(NamedTuple):
@@ -21,18 +23,22 @@ class Atoms(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def among(cls, lines: np.ndarray, most: int | None) -> "Atoms":
-        """Classes of equal `lines`, cut so that they pack well into factors of at most `most`."""
+    def among(cls, lines: np.ndarray, most: int | None, *, are_divisible: bool) -> "Atoms":
+        """Classes of equal `lines`, cut so that they pack well into factors of at most `most`.
+
+        `are_divisible` says that it may pay to cover only a part of a class.
+        """
         groups = equal_lines(lines)
         assert groups is not None
-        labels = groups.of
-        if most is not None and most < len(lines):
-            order, sizes = np.argsort(labels, kind="stable"), groups.sizes
-            position = np.empty_like(labels)
-            position[order] = np.arange(len(labels)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-            bulk = (sizes - sizes % most)[labels]
+        labels, n = groups.of, len(lines)
+        if most is not None and most < n:
+            position, sizes = _positions(labels)
+            bulk = sizes - sizes % most
             in_rest = bulk + (position - bulk) // finest_cut(most)
-            labels = labels * len(lines) + np.where(position < bulk, position // most, in_rest)
+            labels = labels * n + np.where(position < bulk, position // most, in_rest)
+        if are_divisible:
+            labels = np.unique(labels, return_inverse=True)[1]
+            labels = labels * n + _positions(labels)[0] // -(-n // _SHARES)
         _, first, of, weights = np.unique(labels, True, True, True)
         return cls(of, first, weights)
 
@@ -43,6 +49,14 @@ class Atoms(NamedTuple):
     def spread(self, sets: np.ndarray) -> np.ndarray:
         """Sets of atoms as sets of lines."""
         return transpose(transpose(sets, len(self.first))[self.of], len(sets))
+
+
+def _positions(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The place of each line within its class, and the size of that class."""
+    sizes, position = np.bincount(labels), np.empty_like(labels)
+    firsts = np.repeat(np.cumsum(sizes) - sizes, sizes)
+    position[np.argsort(labels, kind="stable")] = np.arange(len(labels)) - firsts
+    return position, sizes[labels]
 
 
 def finest_cut(most: int) -> int:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _SLICE_WORK = 2e6
 _AMPLE_WORK_PER_LINE = 4e6
 """Small problems need no more than this for each distinct row and column."""
+_SPARE_LINES = 20
 _CALL_WORK = 100_000
 _SLICES = 200
 """A short run is cut into at least so many, so that it cools evenly."""
@@ -63,7 +64,9 @@ def rebuild(
     """
     site = _Site(problem, start, kept, int(rng.integers(2**63)))
     site.book.bonus = bonus
-    budget = budget.part(1, most=_AMPLE_WORK_PER_LINE * site.n_atoms * problem.effort)
+    budget = budget.part(
+        1, most=_AMPLE_WORK_PER_LINE * (site.n_atoms + _SPARE_LINES) * problem.effort
+    )
     work = min(_SLICE_WORK, budget.left / _SLICES)
     best, held, last_yield = (math.inf, math.inf), None, -math.inf
     while True:
@@ -90,8 +93,10 @@ class _Site:
         extents, intents = to_host(start.extents), to_host(start.intents)
         rows = np.hstack((data.rows, allowed.rows, transpose(extents, n)))
         columns = np.hstack((data.columns, allowed.columns, transpose(intents, m)))
-        self._rows = Atoms.among(rows, objective.max_rows)
-        self._columns = Atoms.among(columns, objective.max_columns)
+        self._rows = Atoms.among(rows, objective.max_rows, are_divisible=problem.enough > 0)
+        self._columns = Atoms.among(
+            columns, objective.max_columns, are_divisible=problem.enough > 0
+        )
         self._ones, self._allowed = (
             self._columns.gather(matrix.rows[self._rows.first]) for matrix in (data, allowed)
         )
