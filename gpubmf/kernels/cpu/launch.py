@@ -10,6 +10,7 @@ from gpubmf.kernels.climbing import Climber, Seeds, Terrain
 from gpubmf.kernels.cpu import closure, counting, layout, regression, voting
 from gpubmf.kernels.cpu.climber import CpuClimber
 from gpubmf.kernels.cpu.elections import SmallElection
+from gpubmf.kernels.cpu.gibbs.launch import resample  # noqa: F401
 from gpubmf.kernels.cpu.lanes import LANE
 from gpubmf.kernels.cpu.refit import launch as local_search
 from gpubmf.kernels.cpu.room import (

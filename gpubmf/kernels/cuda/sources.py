@@ -2,7 +2,17 @@
 
 from pathlib import Path
 
-FILES = ("layout", "counting", "closure", "seeds", "voting", "refit", "regression", "tensor")
+FILES = (
+    "layout",
+    "counting",
+    "closure",
+    "seeds",
+    "voting",
+    "refit",
+    "regression",
+    "gibbs",
+    "tensor",
+)
 _WITH_COUNTERS = ("voting", "refit")
 OPTIONS = ("--std=c++17",)
 TENSOR_CORES = range(80, 91)

@@ -12,6 +12,7 @@ import numpy as np
 
 from gpubmf.kernels.climbing import Peak, Seeds, Terrain
 from gpubmf.kernels.devices import Array
+from gpubmf.kernels.gibbs import LOGISTIC, NAT, Side
 from gpubmf.kernels.refit import Rules, Target, Terms
 from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, full, n_words, random_lines
 
@@ -220,3 +221,15 @@ def relatives(run: Run, put: Put) -> Iterator[Array]:
     factors = put(draw.lines(2, k, 600)), put(draw.lines(2, k, 70, density=0.125))
     slots, luck = put(np.array([[2, 259, 7], [1, 3, 0]])), put(draw.rng.integers(1, 3, (2, k)))
     yield run(*factors, slots, 2, luck, 6)
+
+
+def resample(run: Run, put: Put) -> Iterator[Array]:
+    draw = _Draw()
+    for n, m, k in (37, 70, 66), (5, 2_100, 3):
+        unknown = draw.lines(n, m, density=0.5)
+        side = Side(put(draw.lines(n, m) & ~unknown), put(unknown), m, put(LOGISTIC))
+        codes = put(draw.lines(2, n, k, density=1 / k)), put(draw.lines(2, m, k, density=0.05))
+        odds, keys = put(draw.rng.integers(NAT // 2, size=(2, k, 3))), put(draw.lines(128))
+        listed = side.listed(lists_zeros=True), side.listed(lists_zeros=False)
+        for form in side, side._replace(unknown=None), *(listed if k < WORD else ()):
+            yield from run(*codes, form, odds, keys)

@@ -1,0 +1,95 @@
+"""Choosing and launching a resample kernel."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy import ascontiguousarray as dense
+
+from gpubmf.kernels.cpu.gibbs import listed, long, short
+from gpubmf.kernels.cpu.gibbs.steps import Chains
+from gpubmf.kernels.cpu.lanes import LANE
+from gpubmf.kernels.gibbs import Side
+from gpubmf.kernels.primitives import transpose
+from gpubmf.kernels.threads import spread
+from gpubmf.kernels.words import WORD
+
+_MOST_TILE_LANES = 2048
+"""A tile has a lane for each word of each factor, and must stay in the cache."""
+_CROSSING_NS = 5
+
+Slice = Callable[[Chains, int, int], None]
+"""It runs a kernel on a range of items, with scratch of its own."""
+
+
+def resample(
+    codes: np.ndarray, other_codes: np.ndarray, side: Side, odds: np.ndarray, keys: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    (b, n, code_words), k, words = codes.shape, odds.shape[1], side.ones.shape[1]
+    patterns, drawn, tallies = transpose(other_codes, k), codes.copy(), []
+    if side.listing:
+        run, items = _on_lists(side, dense(other_codes), patterns), b * n
+    elif k * words <= _MOST_TILE_LANES:
+        run, items = _on_short_lines(side, k, code_words), b * -(-n // LANE)
+    else:
+        run, items = _on_long_lines(side), b * n
+
+    def work(start: int, stop: int) -> None:
+        own_tallies = np.zeros((b, k + 1, 4), np.int64)
+        run(
+            Chains(drawn, patterns, dense(odds), dense(keys), side.logistic, own_tallies),
+            start,
+            stop,
+        )
+        tallies.append(own_tallies)
+
+    spread(work, items, b * side.nanoseconds(k))
+    return drawn, sum(tallies[1:], start=tallies[0])
+
+
+def _lines(side: Side) -> tuple[np.ndarray, np.ndarray]:
+    unknown = np.empty((len(side.ones), 0), np.uint64) if side.unknown is None else side.unknown
+    return dense(side.ones), dense(unknown)
+
+
+def _on_short_lines(side: Side, k: int, code_words: int) -> Slice:
+    def run(chains: Chains, start: int, stop: int) -> None:
+        tile = short.Tile.of(k, side.ones.shape[1], code_words)
+        short.resample(chains, *_lines(side), tile, start, stop)
+
+    return run
+
+
+def _on_long_lines(side: Side) -> Slice:
+    def run(chains: Chains, start: int, stop: int) -> None:
+        cover = np.zeros((3, side.ones.shape[1]), np.uint64)
+        long.resample(chains, *_lines(side), cover, start, stop)
+
+    return run
+
+
+def _on_lists(side: Side, other_codes: np.ndarray, patterns: np.ndarray) -> Slice:
+    assert side.listing
+    indices, bounds, lists_zeros = side.listing
+    lists = listed.Lists(indices, bounds, int(lists_zeros), other_codes)
+    crossings = _crossings(other_codes, patterns[:, :0] if lists_zeros else patterns)
+
+    def run(chains: Chains, start: int, stop: int) -> None:
+        gathered = np.empty((other_codes.shape[2], side.width + LANE), np.uint64)
+        listed.resample(chains, lists, crossings, gathered, start, stop)
+
+    return run
+
+
+def _crossings(other_codes: np.ndarray, patterns: np.ndarray) -> listed.Crossings:
+    b, k, _ = patterns.shape
+    sizes = np.bitwise_count(patterns).sum(axis=2, dtype=np.int64)
+    lanes = -(-sizes // (WORD * LANE))
+    offsets = LANE * np.cumulative_sum(lanes, axis=1, include_initial=True)
+    crossings = listed.Crossings(sizes, offsets, np.zeros((b, k, offsets.max()), np.uint64))
+
+    def work(start: int, stop: int) -> None:
+        listed.find_crossings(other_codes, crossings, np.empty(k, np.int64), start, stop)
+
+    if k:
+        spread(work, b, _CROSSING_NS * int(sizes.sum()))
+    return crossings

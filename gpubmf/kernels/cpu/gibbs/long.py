@@ -1,0 +1,44 @@
+"""The resample kernel for long packed lines. The compiler vectorises its loops over words."""
+
+import numpy as np
+
+from gpubmf.kernels.cpu.gibbs.steps import Chains, find_cover, redraw
+from gpubmf.kernels.cpu.jit import Line, Lines, OutLines, inline, kernel
+from gpubmf.kernels.cpu.lanes import popcount
+from gpubmf.kernels.cpu.sets import has
+from gpubmf.kernels.gibbs import ONES, ZEROS
+
+
+@inline
+def _count(pattern: Line, taken: Line, ones: Line, unknown: Line) -> tuple[int, int]:
+    """The ones and the known zeros in `pattern` that are not `taken`."""
+    own_ones = known = 0
+    if len(unknown):
+        for w in range(len(ones)):
+            own_ones += popcount(pattern[w] & ~taken[w] & ones[w])
+            known += popcount(pattern[w] & ~taken[w] & ~unknown[w])
+    else:
+        for w in range(len(ones)):
+            own_ones += popcount(pattern[w] & ~taken[w] & ones[w])
+            known += popcount(pattern[w] & ~taken[w])
+    return own_ones, known - own_ones
+
+
+@kernel
+def resample(
+    chains: Chains, ones: Lines, unknown: Lines, cover: OutLines, start: int, stop: int
+) -> None:
+    """An item is a line of a chain. `unknown` may have no words; `cover` is three empty lines."""
+    b, k, _ = chains.odds.shape
+    for item in range(start, stop):
+        i, chain = divmod(item, b)
+        code, patterns = chains.codes[chain, i], chains.patterns[chain]
+        find_cover(code, patterns, cover)
+        for factor in range(k):
+            taken = cover[np.int64(has(code, factor))]
+            own_ones, own_zeros = _count(patterns[factor], taken, ones[i], unknown[i])
+            if redraw(chains, chain, i, factor, own_ones, own_zeros):
+                find_cover(code, patterns, cover)
+        covered_ones, covered_zeros = _count(cover[0], cover[2], ones[i], unknown[i])
+        chains.tallies[chain, k, ONES] += covered_ones
+        chains.tallies[chain, k, ZEROS] += covered_zeros
