@@ -14,6 +14,7 @@ nav:
   - Jobs:
       - roles.md
       - judging.md
+      - noise.md
       - rank.md
       - gpu.md
       - examples.md

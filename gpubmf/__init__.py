@@ -33,7 +33,10 @@ from gpubmf.quality.discovery import Interpretation, enlarge, interpret, reorder
 from gpubmf.quality.mdl import mdl_curve
 from gpubmf.quality.recovery import Recovery, recovery
 from gpubmf.quality.slides import slides_measure
+from gpubmf.resampling import Stability, stability
 from gpubmf.saved import load
+from gpubmf.search.bayes.inference import posterior
+from gpubmf.search.bayes.posterior import NewRows, Posterior
 from gpubmf.search.exact.bound import Bound
 from gpubmf.search.rank import BooleanRank, boolean_rank
 from gpubmf.selection import choose_k, held_out
@@ -58,10 +61,13 @@ __all__ = [
     "InputError",
     "Interpretation",
     "Interrupted",
+    "NewRows",
     "Objective",
+    "Posterior",
     "Ranks",
     "Recovery",
     "Run",
+    "Stability",
     "Table",
     "TooLargeError",
     "as_matrix",
@@ -82,12 +88,14 @@ __all__ = [
     "mdl_curve",
     "one_hot",
     "options",
+    "posterior",
     "prune",
     "read",
     "recovery",
     "reorder",
     "residuals",
     "slides_measure",
+    "stability",
     "sweep",
     "write",
 ]

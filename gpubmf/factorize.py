@@ -11,8 +11,7 @@ from gpubmf.engine.method import Goal, Method, deadline_after
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import Factorization
 from gpubmf.kernels.devices import DEVICES, Array
-from gpubmf.kernels.placement import Job, run_placed
-from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.kernels.placement import run_placed
 from gpubmf.matrix.convert import MatrixLike, as_matrix
 from gpubmf.methods import (
     asso,
@@ -25,6 +24,7 @@ from gpubmf.methods import (
     panda,
     tiling,
 )
+from gpubmf.search.bayes.method import BAYES
 from gpubmf.search.method import SEARCH
 
 METHODS: dict[str, Method] = {
@@ -40,12 +40,12 @@ METHODS: dict[str, Method] = {
     "grecon": tiling.METHOD,
     "grecond+": grecond_plus.METHOD,
     "search": SEARCH,
+    "bayes": BAYES,
 }
 STOP_RULES = ("k", "coverage", "time_limit")
 """The options that every method takes."""
 
 _NOT_RECORDED = ("start", "fixed", "client")
-_TYPICAL_K = 50
 
 
 def factorize(
@@ -76,7 +76,7 @@ def factorize(
     time_limit : float, optional
         Stop after so many seconds, with the factors so far. Compiling kernels does not count.
     threshold, missing
-        As in `as_matrix`. Only "search" honours unknown cells.
+        As in `as_matrix`. Only "search" and "bayes" honour unknown cells.
     device : {"auto", "cpu", "cuda"}
         Where the work is done. The factors come back on the device of X.
     progress : callable, optional
@@ -121,10 +121,18 @@ def factorize(
     recorded = {name: value for name, value in settings.items() if name not in _NOT_RECORDED}
 
     def result(attempt: Attempt, stop_reason: str) -> Factorization:
-        extents, intents, error = attempt.solution[:3]
+        solution = attempt.solution
+        extents, intents, error = solution[:3]
         covers_zeros = chosen.covers_zeros and settings.get("overcover", True) and error
         rule = "regress" if covers_zeros else "contain"
-        about = {"method": method, "options": recorded, "stop_reason": stop_reason, "rule": rule}
+        about: dict[str, Any] = {
+            "method": method,
+            "options": recorded,
+            "stop_reason": stop_reason,
+            "rule": rule,
+        }
+        if solution.objective is not None:
+            about |= {"objective": solution.objective, "rule": "regress"}
         found = Factorization.of(data, extents, intents, **about)
         return chosen.finish(found, data, settings) if chosen.finish else found
 
@@ -135,14 +143,7 @@ def factorize(
         return result(attempt, attempt.stop_reason)
 
     here = "cpu" if options.get("client") else device  # On a cluster, the cards are the workers'.
-    return run_placed(work, data.words, here, _job(chosen, data, k))
-
-
-def _job(method: Method, data: BitMatrix, k: int | None) -> Job:
-    factors = min(*data.shape, _TYPICAL_K if k is None else k)
-    passes = method.cost.passes(data.shape[1], factors)
-    calls = method.cost.calls * (1 + factors)
-    return data.job(passes=passes, calls=calls, copies=method.copies + 2)
+    return run_placed(work, data.words, here, chosen.job(data, k))
 
 
 def lookup(method: str, options: Iterable[str] = ()) -> Method:

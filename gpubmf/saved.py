@@ -8,6 +8,8 @@ from gpubmf.comparison import storage
 from gpubmf.comparison.results import Comparison
 from gpubmf.errors import InputError
 from gpubmf.factors import loading
+from gpubmf.search.bayes.posterior import load_posterior
+from gpubmf.search.bayes.storage import is_saved_posterior
 
 
 def load(
@@ -34,7 +36,7 @@ def load(
 
     Returns
     -------
-    Factorization or Comparison
+    Factorization, Posterior or Comparison
         Whichever was saved.
 
     Examples
@@ -49,4 +51,6 @@ def load(
         if saved is None:
             raise InputError(f"{path} is empty: the comparison was stopped before it began")
         return Comparison(*saved)
+    if B_path is None and is_saved_posterior(Path(path)):
+        return load_posterior(Path(path))
     return loading.load(path, B_path, format=format)

@@ -10,71 +10,85 @@ import numpy as np
 
 from gpubmf import checks
 from gpubmf.errors import InputError
-from gpubmf.factorize import factorize
+from gpubmf.factorize import METHODS, factorize
 from gpubmf.factors.factorization import Factorization, FactorsLike, as_factorization
 from gpubmf.kernels.devices import beside
 from gpubmf.kernels.primitives import complement
 from gpubmf.kernels.words import random_lines
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix
+from gpubmf.matrix.thresholds import ThresholdLike
 from gpubmf.quality.assessment import Assessment, assess
 from gpubmf.quality.discovery import reorder
 from gpubmf.quality.mdl import mdl_curve
 
 _SHARE = 0.125
+_CRITERIA = "bayes", "mdl", "held-out"
 
 
 def choose_k(
     X: MatrixLike,
-    factorization: FactorsLike,
+    factorization: FactorsLike | int | None = None,
     *,
-    by: str = "mdl",
+    by: str | None = None,
     code: str = "entropy",
-    threshold: float | None = None,
+    threshold: ThresholdLike | None = None,
     missing: MatrixLike | None = None,
     device: str = "auto",
     **options: Any,
 ) -> int:
     """How many factors X (n, m) supports, from 0 up to those of `factorization`.
 
-    The first factors of a "search" are not the best few, so for its results each smaller number is
-    searched again. Search once more with the number that is returned.
-
     Parameters
     ----------
     X : (n, m) Boolean matrix
-    factorization : Factorization, (A, B) or int
-        Ordered factors; or the most factors to consider, which "search" then finds.
-    by : {"mdl", "held-out"}
-        "mdl" takes the prefix with the shortest description (see `mdl_curve`). "held-out" searches
-        anew with some cells hidden (see `held_out`), and takes the shortest prefix that predicts
-        them as well as any, within one standard error. Errors weigh as in the fit.
+    factorization : Factorization, (A, B) or int, optional
+        Ordered factors, or the most factors to consider.
+    by : {"bayes", "mdl", "held-out"}, optional
+        "bayes" counts the factors that this method finds; it learns the noise. "mdl" takes the
+        prefix with the shortest description (see `mdl_curve`). "held-out" searches anew with some
+        cells hidden (see `held_out`), and takes the shortest prefix that predicts them as well as
+        any, within one standard error. In these two, errors weigh as in the fit.
+
+        The default is "mdl" for the factors of another method, and with a `code` or an option
+        that only "search" has. Otherwise it is "bayes".
     code : {"entropy", "enumerative"}
         The code for "mdl".
     threshold, missing
         As in `as_matrix`.
     device : {"auto", "cpu", "cuda"}
     **options
-        For "search", such as `seed`, `effort` and `w_plus`; and `share` for "held-out". The
-        weights and limits are by default the `objective` of `factorization`.
+        For "bayes" or "search", such as `seed`, `effort` and `w_plus`; and `share` for "held-out".
+        The weights and limits are by default the `objective` of `factorization`.
+
+    Notes
+    -----
+    The first factors of a "search" are not the best few, so "mdl" and "held-out" search each
+    smaller number again. Search once more with the number that is returned.
 
     Examples
     --------
     >>> import gpubmf
-    >>> X, _ = gpubmf.datasets.planted(200, 60, 3, density=0.3, additive=0.02, destructive=0.02)
-    >>> gpubmf.choose_k(X, gpubmf.factorize(X, "search", k=6, effort=0.05))
+    >>> X, _ = gpubmf.datasets.planted(300, 200, 3, density=0.2, additive=0.01, destructive=0.6)
+    >>> gpubmf.choose_k(X)
     3
     """
     data = _packed(X, threshold, missing, device)
-    given = None if isinstance(factorization, Integral) else as_factorization(factorization, data)
-    checks.one_of("criterion", by, ("mdl", "held-out"))
+    is_number = factorization is None or isinstance(checks.scalar(factorization), Integral)
+    given = None if is_number else as_factorization(factorization, data)
+    k: Any = factorization if given is None else given.k
+    by = checks.one_of("criterion", by or _default_criterion(given, code, options), _CRITERIA)
+    if by == "bayes":
+        options.setdefault("start", given)
+        return factorize(data, "bayes", k=k, device=device, **options).k
+    if k is None:
+        raise InputError(f'by="{by}" needs factors, or the most factors to consider')
     if by == "mdl" and given is not None and given.method != "search":
         if options:
             raise InputError(
                 f"{next(iter(options))}= is an option of search, which is not run here"
             )
         return int(mdl_curve(data, given, code=code).argmin())
-    k = factorization if given is None else given.k
     options = _options_of(given) | options | {"device": device}
     if by == "mdl":
         found = _in_order(data, given) if given else _search(data, k, options)
@@ -87,7 +101,14 @@ def choose_k(
     return _descend(training, _search(training, k, options), options, held_out_costs)
 
 
-def _packed(X: MatrixLike, threshold: float | None, missing: Any, device: str) -> BitMatrix:
+def _default_criterion(given: Factorization | None, code: str, options: dict[str, Any]) -> str:
+    is_for_bayes = set(options) <= {"time_limit", *METHODS["bayes"].defaults} and code == "entropy"
+    return "bayes" if is_for_bayes and (given is None or given.method == "bayes") else "mdl"
+
+
+def _packed(
+    X: MatrixLike, threshold: ThresholdLike | None, missing: MatrixLike | None, device: str
+) -> BitMatrix:
     """The data, on the device if one is insisted on. Under "auto", each job picks its own."""
     data = as_matrix(X, threshold=threshold, missing=missing)
     return data if device == "auto" else data.to_device(device)
@@ -142,7 +163,7 @@ def held_out(
     *,
     share: float = _SHARE,
     seed: int = 0,
-    threshold: float | None = None,
+    threshold: ThresholdLike | None = None,
     missing: MatrixLike | None = None,
     device: str = "auto",
     **options: Any,

@@ -4,23 +4,31 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpubmf.errors import needs_extra
+from gpubmf.errors import InputError, needs_extra
 from gpubmf.factorize import METHODS, factorize, lookup
+from gpubmf.factors.factorization import FactorsLike, in_columns_of
 from gpubmf.kernels.devices import Array, beside, minds_the_card, on_gpu, to_host
 from gpubmf.kernels.guard import methods_mind_the_card
 from gpubmf.matrix.bitmatrix import BitMatrix, match_rows
-from gpubmf.matrix.convert import as_matrix
+from gpubmf.matrix.convert import MatrixLike, as_matrix
+from gpubmf.matrix.thresholds import ThresholdLike
 from gpubmf.quality.assessment import assess
+from gpubmf.search.bayes.fit import Likelihood
+from gpubmf.search.bayes.model import factor_cost
 
 with needs_extra("sklearn"):
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin, clone
-    from sklearn.model_selection import check_cv, cross_val_score
+    from sklearn.model_selection import BaseCrossValidator, check_cv, cross_val_score
     from sklearn.pipeline import make_pipeline
     from sklearn.tree import DecisionTreeClassifier
-    from sklearn.utils import check_random_state
+    from sklearn.utils import Tags, check_random_state
     from sklearn.utils.validation import check_is_fitted, validate_data
 
 __all__ = ["BMF", "Downstream", "downstream_test"]
+
+_OPTIONS = sorted({"time_limit", *METHODS["search"].defaults} - {"seed", "client"})
+"""The parameters of `BMF` that go to its method."""
+_NESTED = "options__"
 
 
 @methods_mind_the_card
@@ -32,13 +40,20 @@ class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Parameters
     ----------
     n_components : int, optional
-        The most factors. By default, as many as the method finds.
+        The most factors. By default the method chooses: "bayes" takes those that the data support.
     method : str
+        As in `gpubmf.factorize`. The default suits noisy and incomplete data.
+    coverage, threshold, time_limit, device
         As in `gpubmf.factorize`.
-    coverage, threshold, device
-        As in `gpubmf.factorize`.
+    effort, start
+        Options of "bayes" and "search". Here and below, None leaves the method's default.
+    w_plus, w_minus, w_factor, w_row, w_column, overcover, fixed
+        Options of "search".
+    min_rows, max_rows, min_columns, max_columns, max_factors_per_row, max_factors_per_column
+        Its limits.
     options : dict, optional
-        The method's own options, such as ``{"tau": 0.9}``.
+        Options of the other methods, such as ``{"tau": 0.9}``. In `set_params` and in a grid, one
+        of them is ``options__tau``.
     rule : {"contain", "regress"}, optional
         As in `gpubmf.Factorization.transform`.
     random_state : int, RandomState or None
@@ -52,58 +67,108 @@ class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     Examples
     --------
-    >>> from gpubmf.sklearn import BMF
-    >>> bmf = BMF(2).fit([[1, 1, 0], [1, 1, 1], [0, 1, 1]])
-    >>> bmf.transform([[1, 1, 0]]).tolist(), bmf.get_feature_names_out().tolist()
-    ([[1.0, 0.0]], ['bmf0', 'bmf1'])
+    >>> import gpubmf.sklearn
+    >>> X, _ = gpubmf.datasets.planted(300, 200, 3, density=0.2, additive=0.01, destructive=0.6)
+    >>> bmf = gpubmf.sklearn.BMF().fit(X)
+    >>> bmf.transform(X).shape, bmf.get_feature_names_out().tolist()
+    ((300, 3), ['bmf0', 'bmf1', 'bmf2'])
     """
+
+    _likelihood: Likelihood | None = None
 
     def __init__(
         self,
         n_components: int | None = None,
         *,
-        method: str = "grecond",
+        method: str = "bayes",
         coverage: float | None = None,
-        threshold: float | None = None,
+        threshold: ThresholdLike | None = None,
+        effort: float | None = None,
+        time_limit: float | None = None,
+        start: FactorsLike | MatrixLike | None = None,
+        w_plus: float | None = None,
+        w_minus: float | None = None,
+        w_factor: float | None = None,
+        w_row: float | None = None,
+        w_column: float | None = None,
+        overcover: bool | None = None,
+        min_rows: int | None = None,
+        max_rows: int | None = None,
+        min_columns: int | None = None,
+        max_columns: int | None = None,
+        max_factors_per_row: int | None = None,
+        max_factors_per_column: int | None = None,
+        fixed: FactorsLike | MatrixLike | None = None,
         options: dict[str, Any] | None = None,
         rule: str | None = None,
         device: str = "auto",
-        random_state: Any = 0,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.n_components = n_components
         self.method = method
         self.coverage = coverage
         self.threshold = threshold
+        self.effort = effort
+        self.time_limit = time_limit
+        self.start = start
+        self.w_plus = w_plus
+        self.w_minus = w_minus
+        self.w_factor = w_factor
+        self.w_row = w_row
+        self.w_column = w_column
+        self.overcover = overcover
+        self.min_rows = min_rows
+        self.max_rows = max_rows
+        self.min_columns = min_columns
+        self.max_columns = max_columns
+        self.max_factors_per_row = max_factors_per_row
+        self.max_factors_per_column = max_factors_per_column
+        self.fixed = fixed
         self.options = options
         self.rule = rule
         self.device = device
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> "BMF":
+    def set_params(self, **params: object) -> "BMF":
+        """As in scikit-learn; and ``options__name=value`` sets one entry of `options`."""
+        nested = [name for name in params if name.startswith(_NESTED)]
+        entries = {name.removeprefix(_NESTED): params.pop(name) for name in nested}
+        super().set_params(**params)
+        if entries:
+            self.options = (self.options or {}) | entries
+        return self
+
+    def fit(self, X: MatrixLike, y: object = None) -> "BMF":
         """Factorize X (n_samples, n_features). `y` is ignored."""
-        options = dict(self.options or {})
-        if "seed" in lookup(self.method).defaults and "seed" not in options:
-            state = self.random_state
-            is_seed = isinstance(state, int | np.integer)
-            options["seed"] = (
-                state if is_seed else int(check_random_state(state).randint(2**31 - 1))
-            )
-        limits: dict[str, Any] = {"k": self.n_components, "coverage": self.coverage}
+        options = self._method_options()
         data = self._pack(X, reset=True)
-        found = factorize(data, self.method, device=self.device, **limits, **options)
+        goal: dict[str, Any] = {"k": self.n_components, "coverage": self.coverage}
+        found = factorize(data, self.method, device=self.device, **goal, **options)
         self.factorization_ = found
         self.n_components_ = self._n_features_out = found.k
+        self._likelihood = Likelihood.of(data, found) if self.method == "bayes" else None
         return self
+
+    def _method_options(self) -> dict[str, Any]:
+        options = {name: value for name in _OPTIONS if (value := getattr(self, name)) is not None}
+        if twice := options.keys() & (self.options or {}).keys():
+            raise InputError(f"{min(twice)} is given both by itself and in options")
+        options |= self.options or {}
+        if "seed" in lookup(self.method, options).defaults and "seed" not in options:
+            state = self.random_state
+            is_seed = isinstance(state, int | np.integer)
+            options["seed"] = state if is_seed else check_random_state(state).randint(2**31 - 1)
+        return options
 
     @property
     def components_(self) -> Array:
         return self.factorization_.B
 
-    def transform(self, X: Any) -> Array:
+    def transform(self, X: MatrixLike) -> Array:
         """The factors of each row, as 0 and 1 in float32: (n_samples, n_components_)."""
         return self._codes(self._pack(X, reset=False)).astype(np.float32)
 
-    def inverse_transform(self, X: Any) -> Array:
+    def inverse_transform(self, X: MatrixLike) -> Array:
         """The features that codes (n_samples, n_components_) stand for, as 0 and 1 in float32.
 
         Labelled codes are matched by name.
@@ -114,13 +179,21 @@ class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             codes = match_rows(codes.T, names, "factor").T.replace(column_labels=None)
         return self.factorization_.inverse_transform(codes).astype(np.float32)
 
-    def score(self, X: Any, y: Any = None) -> float:
-        """The coverage of X by its own codes: 1 is exact. X without ones counts as having one.
+    def score(self, X: MatrixLike, y: object = None) -> float:
+        """How well the factors explain the rows of X. Higher is better.
 
-        A covered zero weighs against an uncovered one as it did in the fit.
+        Under "bayes" it is the mean log-probability of a row and its codes, less a small charge
+        for each component that was asked for. On new rows it peaks at the true number of factors.
+
+        Under other methods it is the coverage of X by its own codes, and 1 is exact. A covered
+        zero weighs as it did in the fit, and X without ones counts as having one.
         """
         data = self._pack(X, reset=False)
         codes, found = self._codes(data), self.factorization_
+        if self._likelihood is not None:
+            nats = self._likelihood.of_rows(in_columns_of(found, data), to_host(codes))
+            (n, m), asked = found.shape, found.options["k"] or found.k
+            return float(nats.mean() - asked * factor_cost((n, m)) / n)
         if not data.count():
             covered = as_matrix(found.inverse_transform(codes), missing=data.missing)
             return 1 - found.objective.zero_cost * covered.count()
@@ -132,14 +205,14 @@ class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         placed = data if self.device == "auto" else data.to_device(self.device)
         return beside(self.factorization_.transform(placed, rule=self.rule), data.words)
 
-    def _pack(self, X: Any, *, reset: bool) -> BitMatrix:
+    def _pack(self, X: MatrixLike, *, reset: bool) -> BitMatrix:
         if not reset:
             check_is_fitted(self)
         if isinstance(X, BitMatrix) or _is_on_gpu(X):  # scikit-learn would make it a NumPy array.
             data = as_matrix(X, threshold=self.threshold)
             validate_data(self, data, reset=reset, skip_check_array=True)
             return data
-        hidden = np.ma.getmaskarray(X) if np.ma.is_masked(X) else None
+        hidden = np.ma.getmaskarray(X) if isinstance(X, np.ma.MaskedArray) else None
         finite = "allow-nan" if self.__sklearn_tags__().input_tags.allow_nan else True
         X = validate_data(
             self, X, reset=reset, accept_sparse=("csr", "csc", "coo"), ensure_all_finite=finite
@@ -147,7 +220,7 @@ class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         data = as_matrix(X, threshold=self.threshold, missing=hidden)
         return data.replace(column_labels=getattr(self, "feature_names_in_", None))
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         tags.input_tags.allow_nan = self.method in METHODS and METHODS[self.method].honours_missing
@@ -155,7 +228,7 @@ class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return tags
 
 
-def _is_on_gpu(X: Any) -> bool:
+def _is_on_gpu(X: object) -> bool:
     """Whether X is an array, a sparse matrix or a list of rows on a GPU."""
     if isinstance(X, list | tuple):
         return bool(X) and _is_on_gpu(X[0])
@@ -177,7 +250,12 @@ class Downstream(NamedTuple):
 
 @minds_the_card
 def downstream_test(
-    X: Any, y: Any, bmf: BMF | None = None, classifier: Any = None, *, cv: Any = 5
+    X: MatrixLike,
+    y: Array,
+    bmf: BMF | None = None,
+    classifier: BaseEstimator | None = None,
+    *,
+    cv: int | BaseCrossValidator = 5,
 ) -> Downstream:
     """Cross-validate a classifier on the factors of X and on its attributes, in the same folds.
 
@@ -204,7 +282,7 @@ def downstream_test(
     >>> gpubmf.sklearn.downstream_test(X, truth.A[:, 0]).factors.shape
     (5,)
     """
-    bmf = BMF() if bmf is None else bmf
+    bmf = BMF(method="grecond") if bmf is None else bmf
     classifier = DecisionTreeClassifier(random_state=0) if classifier is None else classifier
     data = as_matrix(X, threshold=bmf.threshold).to_device("cpu")
     cells = data.to_array()

@@ -110,3 +110,19 @@ def test_a_search_does_not_depend_on_the_workers(client):
     assert rectangles(gpubmf.factorize(X, "search", **options)) == rectangles(on_two)
     timed = gpubmf.factorize(X, "search", coverage=0.6, time_limit=0.3, client=client)
     assert timed.stop_reason == "coverage"
+
+
+def test_a_posterior_is_the_same_here_and_on_any_number_of_workers(client):
+    told = []
+
+    def lose_a_worker(factors, coverage):
+        told.append(factors)
+        if np.count_nonzero(told) == 2 and factors:
+            stop_a_worker(client)
+
+    expected = gpubmf.posterior(X, 4, effort=0.3)
+    found = gpubmf.posterior(X, 4, effort=0.3, client=client, progress=lose_a_worker)
+    assert np.count_nonzero(told) > 2
+    assert len(expected._samples.shares) > 1  # There are chains to share out.
+    np.testing.assert_array_equal(found.predict(), expected.predict())
+    assert found.evidence == expected.evidence

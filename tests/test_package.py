@@ -26,7 +26,7 @@ LAYERS = [
     {"methods"},
     {"search"},
     {"factorize", "pickles"},
-    {"datasets", "selection", "plot"},
+    {"datasets", "selection", "resampling", "plot"},
     {"comparison"},
     {"saved"},
     {"__init__"},

@@ -10,7 +10,7 @@ DROP_OUT = gpubmf.datasets.planted(400, 200, 4, density=0.15, additive=0.01, des
 
 @pytest.mark.parametrize("by", ["held-out", "mdl"])
 def test_k_is_chosen_under_the_weights(by):
-    assert gpubmf.choose_k(DROP_OUT, 7, by=by, w_plus=10, effort=0.1) == 4
+    assert gpubmf.choose_k(DROP_OUT, 7, by=by, w_plus=10, effort=0.1, seed=1) == 4
 
 
 def test_the_weights_come_from_the_given_factors():
@@ -37,3 +37,10 @@ def test_the_device_is_passed_to_each_search(monkeypatch):
     gpubmf.held_out(X6, 2, share=0.5, device="cpu", effort=0.01)
     assert set(devices) == {"cpu"}
     assert gpubmf.choose_k(X6, gpubmf.factorize(X6), device="cpu") == 0
+
+
+def test_the_default_learns_the_noise():
+    assert gpubmf.choose_k(DROP_OUT, effort=0.2) == gpubmf.choose_k(DROP_OUT, 7, effort=0.2) == 4
+    assert gpubmf.choose_k(DROP_OUT, gpubmf.factorize(DROP_OUT, "bayes", k=3, effort=0.1)) == 3
+    with pytest.raises(gpubmf.InputError, match="needs factors"):
+        gpubmf.choose_k(DROP_OUT, by="held-out")

@@ -17,7 +17,8 @@ X = MATRIX.to_array()
 @pytest.mark.parametrize(
     "estimator",
     [
-        BMF(threshold=0.5),
+        BMF(threshold=0.5, effort=1e-4),
+        BMF(threshold=0.5, method="grecond"),
         BMF(2, method="asso", threshold=0.5),
         BMF(2, method="search", threshold=0.5, options={"effort": 0.001}),
     ],
@@ -50,12 +51,36 @@ def test_names_and_frames():
 
 def test_masked_cells_are_not_taken_for_values():
     with pytest.raises(gpubmf.InputError, match="unknown cells"):
-        BMF().fit(np.ma.masked_array(X, np.eye(120, 20)))
+        BMF(method="grecond").fit(np.ma.masked_array(X, np.eye(120, 20)))
 
 
 def test_grid_search_by_coverage():
-    grid = GridSearchCV(BMF(), {"n_components": [1, 8]}, cv=2).fit(X)
+    grid = GridSearchCV(BMF(method="grecond"), {"n_components": [1, 8]}, cv=2).fit(X)
     assert grid.best_params_ == {"n_components": 8}
+
+
+def test_the_score_on_new_rows_peaks_at_the_planted_rank():
+    cells = gpubmf.datasets.planted(400, 150, 3, density=0.25, additive=0.05, destructive=0.4).X
+    grid = GridSearchCV(BMF(effort=0.1), {"n_components": [2, 3, 4, 6]}, cv=2).fit(cells.to_array())
+    scores = grid.cv_results_["mean_test_score"]
+    assert scores[0] < scores[1] > scores[2] > scores[3]
+    assert BMF(effort=0.1).fit(cells).n_components_ == 3
+
+
+def test_every_option_can_be_searched():
+    assert {*gpubmf.METHODS["search"].defaults, *gpubmf.METHODS["bayes"].defaults} - {
+        "seed",
+        "client",
+    } < set(BMF().get_params())
+    grid = {"fixed": [None, TRUTH[:1], TRUTH.B[:2]], "max_factors_per_row": [1, 3]}
+    search = GridSearchCV(BMF(4, method="search", effort=0.002), grid, cv=2, error_score="raise")
+    assert search.fit(X).best_estimator_.factorization_.objective.max_factors_per_row == 3
+    bmf = BMF(3, method="search", effort=0.002, fixed=TRUTH.B[:2]).fit(X)
+    np.testing.assert_array_equal(bmf.components_[:2], TRUTH.B[:2])
+    search = GridSearchCV(BMF(4, method="asso"), {"options__tau": [0.01, 0.8]}, cv=2).fit(X)
+    assert search.best_estimator_.factorization_.options["tau"] == 0.8
+    with pytest.raises(gpubmf.InputError, match="effort is given both"):
+        BMF(effort=1, options={"effort": 2}).fit(X)
 
 
 def test_the_downstream_test_fits_inside_each_fold(monkeypatch):
@@ -79,7 +104,7 @@ def test_codes_and_score_follow_the_weights_of_the_fit():
 
 def test_labelled_codes_and_bit_matrices_are_matched_by_name():
     frame = pd.DataFrame(X).add_prefix("item")
-    bmf = BMF(3).fit(gpubmf.as_matrix(frame))
+    bmf = BMF(3, effort=0.01).fit(gpubmf.as_matrix(frame))
     codes, turned = bmf.transform(X), gpubmf.as_matrix(frame.iloc[:, ::-1])
     np.testing.assert_array_equal(bmf.transform(turned), codes)
     assert bmf.score(turned) == bmf.score(X)
@@ -91,11 +116,11 @@ def test_labelled_codes_and_bit_matrices_are_matched_by_name():
 def test_arrays_come_back_where_the_input_was(cupy, device):
     from cupyx.scipy.sparse import csr_matrix
 
-    host = BMF(4, device=device).fit(X)
+    host = BMF(4, effort=1e-4, device=device).fit(X)
     expected = host.transform(X)
     assert type(expected) is type(host.components_) is np.ndarray
     for form in cupy.asarray(X), csr_matrix(sparse.csr_matrix(X, dtype=np.float32)):
-        bmf = BMF(4, device=device)
+        bmf = BMF(4, effort=1e-4, device=device)
         codes = bmf.fit_transform(form)
         np.testing.assert_array_equal(codes.get(), expected)
         np.testing.assert_array_equal(bmf.components_.get(), host.components_)

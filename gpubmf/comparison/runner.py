@@ -12,7 +12,7 @@ from gpubmf.comparison.results import Comparison
 from gpubmf.factorize import METHODS
 from gpubmf.matrix.thresholds import ThresholdLike
 
-DEFAULT_METHODS = tuple(name for name in METHODS if name not in ("tiling", "grecon"))
+DEFAULT_METHODS = tuple(name for name in METHODS if name not in ("tiling", "grecon", "bayes"))
 """All but Tiling, which must list every concept."""
 
 

@@ -94,7 +94,7 @@ class Attempt:
             tell()
 
     def _put_in_order(self) -> None:
-        if self._latest and not self._is_ordered:
+        if self._latest and not self._is_ordered and self._latest.objective is None:
             self._latest = in_greedy_order(self._merged.context.matrix, self._latest)
             self._is_ordered = True
 
@@ -120,7 +120,8 @@ class Attempt:
         extents, intents = self._merged.restore(extents, intents)
         if self._is_turned:
             extents, intents = intents, extents
-        return Solution(extents, intents, self._error, self._timed_out)
+        learned = self._latest.objective if self._latest else None
+        return Solution(extents, intents, self._error, self._timed_out, objective=learned)
 
     @property
     def stop_reason(self) -> str:

@@ -9,9 +9,13 @@ from typing import Any, NamedTuple
 
 from gpubmf import checks
 from gpubmf.factors.factorization import Factorization
+from gpubmf.factors.objective import Objective
 from gpubmf.kernels import watch
 from gpubmf.kernels.devices import Extents, Intents, Line
+from gpubmf.kernels.placement import Job
 from gpubmf.matrix.bitmatrix import BitMatrix
+
+_TYPICAL_K = 50
 
 
 class Step(NamedTuple):
@@ -32,6 +36,8 @@ class Solution(NamedTuple):
     timed_out: bool = False
     leading: int = 0
     """So many factors, the first, stay in their places when the others are put in order."""
+    objective: Objective | None = None
+    """From a method that learns its weights. It has put the factors in order by them."""
 
 
 class Goal(NamedTuple):
@@ -116,3 +122,10 @@ class Method:
         parameters = inspect.signature(self.function).parameters.values()
         own = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
         return own | ({"orient": "auto"} if self.orients else {})
+
+    def job(self, data: BitMatrix, k: int | None) -> Job:
+        """Roughly what a run for `k` factors takes."""
+        factors = min(*data.shape, _TYPICAL_K if k is None else k)
+        passes = self.cost.passes(data.shape[1], factors)
+        calls = self.cost.calls * (1 + factors)
+        return data.job(passes=passes, calls=calls, copies=self.copies + 2)

@@ -26,12 +26,14 @@ def save(path: str | PathLike[str], parts: Parts) -> None:
         write(file, parts)
 
 
-def write(file: IO[bytes], parts: Parts) -> None:
+def write(file: IO[bytes], parts: Parts, **more: np.ndarray) -> None:
+    """`more` are further entries, for a result that has a factorization as a part."""
     arrays: dict[str, Any] = {
         SAVED_HEADER: np.frombuffer(header_text(parts).encode(), np.uint8),
         "extents": to_host(parts["packed_A"].columns).astype("<u8", copy=False),
         "intents": to_host(parts["packed_B"].rows).astype("<u8", copy=False),
     }
+    arrays |= more
     np.savez_compressed(file, **arrays)
 
 
@@ -56,15 +58,15 @@ def load(path: str | PathLike[str]) -> Parts:
 
 def read(file: IO[bytes]) -> Parts:
     with zipfile.ZipFile(file) as archive:
-        header = parse_header(json.loads(_entry(archive, SAVED_HEADER).tobytes()))
-        return _parts(header, _entry(archive, "extents"), _entry(archive, "intents"))
+        header = parse_header(json.loads(entry(archive, SAVED_HEADER).tobytes()))
+        return _parts(header, entry(archive, "extents"), entry(archive, "intents"))
 
 
-def _entry(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+def entry(archive: zipfile.ZipFile, name: str) -> np.ndarray:
     """An array, read to the end of its entry, since only there is its checksum compared."""
-    with archive.open(f"{name}.npy") as entry:
-        array = np.lib.format.read_array(entry, allow_pickle=False)
-        if entry.read(1):
+    with archive.open(f"{name}.npy") as stream:
+        array = np.lib.format.read_array(stream, allow_pickle=False)
+        if stream.read(1):
             raise ValueError(f"its entry {name} is too long")
     return array
 

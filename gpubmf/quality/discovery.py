@@ -19,6 +19,7 @@ from gpubmf.kernels.words import occupied
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix
 from gpubmf.matrix.labels import labelled, named
+from gpubmf.matrix.thresholds import ThresholdLike
 from gpubmf.quality.markers import Markers
 from gpubmf.quality.tally import newly_covered
 
@@ -149,7 +150,7 @@ def interpret(
     X: MatrixLike,
     factorization: FactorsLike,
     *,
-    threshold: float | None = None,
+    threshold: ThresholdLike | None = None,
     missing: MatrixLike | None = None,
 ) -> Interpretation:
     """Describe each factor of a factorization of X (n, m).
@@ -183,7 +184,7 @@ def enlarge(
     X: MatrixLike,
     factorization: FactorsLike,
     *,
-    threshold: float | None = None,
+    threshold: ThresholdLike | None = None,
     missing: MatrixLike | None = None,
 ) -> Factorization:
     """Enlarge each factor that covers no zero to a maximal one: first by rows, then by columns.
@@ -219,7 +220,7 @@ def reorder(
     X: MatrixLike,
     factorization: FactorsLike,
     *,
-    threshold: float | None = None,
+    threshold: ThresholdLike | None = None,
     missing: MatrixLike | None = None,
 ) -> Factorization:
     """Put unordered factors into greedy order: each lowers the error most after those before it.
@@ -243,7 +244,7 @@ def residuals(
     X: MatrixLike,
     factorization: FactorsLike,
     *,
-    threshold: float | None = None,
+    threshold: ThresholdLike | None = None,
     missing: MatrixLike | None = None,
 ) -> Residuals:
     """The ones of X that the factors leave uncovered, and the zeros that they cover.

@@ -23,6 +23,7 @@ CALLS = {
     "describe": lambda X, f: gpubmf.describe(X),
     "factorize": lambda X, f: gpubmf.factorize(X),
     "interpret": gpubmf.interpret,
+    "posterior": lambda X, f: gpubmf.posterior(X),
     "recovery": lambda X, f: gpubmf.recovery(f, f),
     "reorder": gpubmf.reorder,
     "a method": lambda X, f: f.transform(X),

@@ -17,7 +17,7 @@ METHODS = [name for name in gpubmf.METHODS if name != "grecon"]
 
 
 def solve(method):
-    options = {"effort": 0.01} if method == "search" else {}
+    options = {"effort": 0.01} if method in ("search", "bayes") else {}
     with gpubmf.options(threads=2):
         found = gpubmf.factorize(X, method, k=2, **options)
         return rectangles(found), gpubmf.assess(X, found).errors.tolist()

@@ -33,7 +33,7 @@ VARIANTS = [
     ("panda+", {"order": "correlation", "rho": 1.5, "row_tolerance": 1, "column_tolerance": 0.4}),
 ]
 LITERAL = {"grecond+": "grecond_plus", "panda+": "panda_plus", "8m": "eight_m"}
-BRIEF = {"search": {"effort": 0.002}}
+BRIEF = {"bayes": {"effort": 0.0002}, "search": {"effort": 0.002}}
 METHODS = [name for name in gpubmf.METHODS if name != "grecon"]
 
 
@@ -62,7 +62,7 @@ def test_typed_xor_cost_equals_the_literal_version(backend):
 @pytest.mark.parametrize("method", METHODS)
 def test_every_backend_gives_the_same_factors_across_words(backend, method):
     X = gpubmf.datasets.planted(150, 70, 4, density=0.2, additive=0.004).X.to_array()
-    X = np.tile(X, (1, 1) if method in ("hyper", "search") else (4, 2))
+    X = np.tile(X, (1, 1) if method in ("hyper", "search", "bayes") else (4, 2))
     options = BRIEF.get(method, {}) | ({"min_support": 0.15} if method == "hyper" else {})
     found = gpubmf.factorize(backend(X), method, k=3, **options)
     with pytest.MonkeyPatch.context() as patch, gpubmf.options(kernels="array-api"):

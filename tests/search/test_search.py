@@ -159,7 +159,7 @@ def test_recovers_planted_factors_and_their_number():
     X, truth = gpubmf.datasets.planted(500, 200, 6, density=0.15, **noise)
     found = search(X, k=6, effort=0.1)
     assert gpubmf.assess(X, found).errors[-1] <= gpubmf.assess(X, truth).errors[-1]
-    assert gpubmf.choose_k(X, 10, effort=0.1) == 6
+    assert gpubmf.choose_k(X, 10, by="mdl", effort=0.1) == 6
     assert gpubmf.choose_k(X, 10, by="held-out", effort=0.1) == 6
 
 

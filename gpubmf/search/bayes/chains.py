@@ -1,0 +1,197 @@
+"""Markov chains that advance as one batch."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from gpubmf.factors.factorization import Factorization
+from gpubmf.kernels.devices import Array, Lines, beside, namespace, to_host
+from gpubmf.kernels.gibbs import NAT, SIZE, SURPRISE, resample
+from gpubmf.kernels.primitives import prefix_cover, transpose
+from gpubmf.kernels.words import blank, n_words, take
+from gpubmf.search.bayes.model import (
+    COLUMNS,
+    RATE_PRIOR,
+    ROWS,
+    SIDES,
+    Model,
+    Rates,
+    Tallies,
+    covered_cells,
+    odds_for,
+)
+
+Generators = Sequence[np.random.Generator]
+"""One for each chain, so that its course does not depend on which others are in its batch."""
+
+_JITTERS_BEHIND, _FACTORS_BEHIND = 3, 0.25
+"""A chain is behind if it lacks so many jitters, and this share of an average factor's evidence."""
+_NEVER_QUITE = 1e-12
+
+
+class Chains(NamedTuple):
+    """The state of b chains with k factors each, of which some may explain nothing.
+
+    The codes are on the device of the data, and all else is on the host.
+    """
+
+    row_codes: Lines
+    """(b, n, [k])"""
+    column_codes: Lines
+    """(b, m, [k])"""
+    tallies: Tallies
+    rates: Rates
+    evidence: np.ndarray
+    """As in `Model.evidence`, and averaged over the last sweeps: (b,)."""
+    worth: np.ndarray
+    """Likewise, (b, k)."""
+
+    @classmethod
+    def empty(cls, model: Model, b: int, k: int) -> Chains:
+        """Before any factor is known, half of the zeros are expected to be ones inside one."""
+        p1, p0 = (1 + model.density) / 2, model.density
+        rows, columns = (blank((b, size, n_words(k)), model.data.words) for size in model.shape)
+        tallies = np.zeros((b, 2, k + 1, 4), dtype=np.int64)
+        return cls(rows, columns, tallies, np.tile([p1, p0], (b, 1)), np.zeros(b), np.zeros((b, k)))
+
+    @classmethod
+    def joined(cls, batches: Sequence[Chains]) -> Chains:
+        return cls(*(namespace(parts[0]).concat(parts) for parts in zip(*batches, strict=True)))
+
+    @property
+    def b(self) -> int:
+        return self.worth.shape[0]
+
+    @property
+    def k(self) -> int:
+        return self.worth.shape[1]
+
+    @property
+    def leader(self) -> int:
+        return int(self.evidence.argmax())
+
+    @property
+    def surprise(self) -> np.ndarray:
+        """How much is uncertain about the factors that are worth something, in nats: (b,)."""
+        surprises = self.tallies[:, :, :-1, SURPRISE].sum(axis=1)
+        return (surprises * (self.worth > 0)).sum(axis=1) / NAT
+
+    @property
+    def jitter(self) -> np.ndarray:
+        """About how far the evidence of each chain wanders, although it finds nothing new."""
+        return np.sqrt(1 + self.surprise)
+
+    @property
+    def is_behind(self) -> np.ndarray:
+        """Whether each chain explains the data clearly worse than the leader."""
+        evidence, factors = self.evidence[self.leader], np.sum(self.worth[self.leader] > 0)
+        tolerance = max(
+            _JITTERS_BEHIND * self.jitter[self.leader], _FACTORS_BEHIND * evidence / max(1, factors)
+        )
+        return self.evidence < evidence - tolerance
+
+    def picked(self, chains: np.ndarray) -> Chains:
+        return Chains(*(take(part, chains) for part in self))
+
+    def beside(self, anchor: Array) -> Chains:
+        rows, columns = beside(self.row_codes, anchor), beside(self.column_codes, anchor)
+        return self._replace(row_codes=rows, column_codes=columns)
+
+    def lines(self) -> list[np.ndarray]:
+        """The extents (b, k, [n]) and the intents (b, k, [m]), as new arrays on the host."""
+        return [to_host(transpose(codes, self.k)) for codes in self[:2]]
+
+    def with_lines(self, lines: Sequence[np.ndarray]) -> Chains:
+        """The same chains with other extents and intents, whose sizes are tallied."""
+        rows, columns = (
+            transpose(beside(new, old), old.shape[1])
+            for new, old in zip(lines, self[:2], strict=True)
+        )
+        tallies = self.tallies.copy()
+        for side in SIDES:
+            tallies[:, side, :-1, SIZE] = np.bitwise_count(lines[side]).sum(axis=2)
+        return self._replace(row_codes=rows, column_codes=columns, tallies=tallies)
+
+    def started_at(self, model: Model, start: Factorization) -> Chains:
+        """Empty chains, with the factors of `start` in their first slots."""
+        lines = self.lines()
+        lines[ROWS][:, : start.k], lines[COLUMNS][:, : start.k] = (
+            to_host(start.extents),
+            to_host(start.intents),
+        )
+        chains, data = self.with_lines(lines), model.data
+        factors = start.extents[None, ...], start.intents[None, ...]
+        fresh = prefix_cover(*factors, data.columns, data.missing and data.missing.columns)
+        covered_cells(chains.tallies)[:] = to_host(fresh).sum(axis=1)
+        return chains
+
+    def widened(self, k: int) -> Chains:
+        """The same chains with empty factors added, up to k."""
+        more = k - self.k
+        lines = [np.pad(side, ((0, 0), (0, more), (0, 0))) for side in self.lines()]
+        tallies = np.insert(self.tallies, [self.k] * more, 0, axis=2)
+        wider = self._replace(tallies=tallies, worth=np.pad(self.worth, ((0, 0), (0, more))))
+        return wider.with_lines(lines)
+
+    def narrowed(self, k: int) -> Chains:
+        """The same chains with only their k worthiest factors."""
+        chain, slots = (
+            np.arange(self.b)[:, None],
+            np.argsort(-self.worth, axis=1, kind="stable")[:, :k],
+        )
+        tallies = self.tallies[:, :, -k - 1 :].copy()
+        narrower = self._replace(tallies=tallies, worth=self.worth[chain, slots])
+        return narrower.with_lines([side[chain, slots] for side in self.lines()])
+
+
+def sweep(model: Model, chains: Chains, generators: Generators, *, learn: bool = True) -> Chains:
+    """Draw the rates and shares, then all rows, then all columns. It reads back once."""
+    b, k = chains.b, chains.k
+    cell_counts = RATE_PRIOR + model.cell_counts(covered_cells(chains.tallies))
+    counts = np.concatenate(
+        (cell_counts, 1 + model.line_counts(chains.tallies).reshape(b, -1, 2)), axis=1
+    )
+    gammas = np.array(
+        [rng.standard_gamma(own) for rng, own in zip(generators, counts, strict=True)]
+    )
+    drawn = np.clip(gammas[:, :, 0] / gammas.sum(axis=2), _NEVER_QUITE, 1 - _NEVER_QUITE)
+    # A Metropolis step for the prior in which p1 is above p0.
+    is_taken = learn & (drawn[:, :1] > drawn[:, 1:2])
+    rates = np.where(is_taken, drawn[:, :2], chains.rates)
+    shares = drawn[:, 2:].reshape(b, 2, k).swapaxes(0, 1)
+
+    anchor = chains.row_codes
+    odds = beside(odds_for(rates, shares), anchor)
+    keys = beside(
+        np.array([rng.bit_generator.random_raw(2) for rng in generators]).T.copy(), anchor
+    )
+    rows, of_rows = resample(
+        anchor, chains.column_codes, model.sides[ROWS], odds[ROWS, ...], keys[ROWS, :]
+    )
+    columns, of_columns = resample(
+        chains.column_codes, rows, model.sides[COLUMNS], odds[COLUMNS, ...], keys[COLUMNS, :]
+    )
+    tallies = to_host(namespace(anchor).stack((of_rows, of_columns), axis=1))
+    return chains._replace(row_codes=rows, column_codes=columns, tallies=tallies, rates=rates)
+
+
+def advance(model: Model, chains: Chains, generators: Generators, sweeps: int) -> Chains:
+    """The chains after so many sweeps, with their evidence over the second half of them."""
+    states = []
+    for _ in range(sweeps):
+        chains = sweep(model, chains, generators)
+        states.append((chains.tallies, chains.rates))
+    tallies, rates = map(np.concatenate, zip(*states[sweeps // 2 :], strict=True))
+    evidence, worth = model.evidence(tallies, rates)
+    return chains._replace(
+        evidence=mean_in_order(evidence.reshape(-1, chains.b)),
+        worth=mean_in_order(worth.reshape(-1, chains.b, chains.k)),
+    )
+
+
+def mean_in_order(values: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+    """The mean along the first axis, summed in order: the size of a batch changes no bit."""
+    return np.cumsum(values, axis=0)[-1] / len(values)
