@@ -11,11 +11,13 @@ from gpubmf.kernels.climbing import Box, Climber, Seeds, Summit, Terrain
 from gpubmf.kernels.devices import Cells, Extents, Intents, to_host
 
 
+def terrain_of(context: Context, uncovered: Cells) -> Terrain:
+    return Terrain(context.rows, context.columns, context.all_columns, uncovered, context.weights)
+
+
 def climber_of(context: Context, uncovered: Cells, seeds: Seeds | None = None) -> Climber:
     """A climber whose gains are the cells of `uncovered`, which it changes as it covers them."""
-    allowed = context.all_columns
-    terrain = Terrain(context.rows, context.columns, allowed, uncovered, context.weights)
-    return climbing.climber(terrain, seeds)
+    return climbing.climber(terrain_of(context, uncovered), seeds)
 
 
 def climb_boxes(

@@ -6,12 +6,14 @@ import numpy as np
 
 from gpubmf.engine.context import Context
 from gpubmf.errors import TooLargeError
-from gpubmf.kernels.devices import Array, Intents, require_memory, to_host
+from gpubmf.kernels.devices import Array, Intents, namespace, require_memory, to_host
 from gpubmf.kernels.primitives import transpose
 from gpubmf.kernels.words import WORD, batch_size, blocks, integers, occupied, select, take
 from gpubmf.matrix.bitmatrix import BitMatrix
 
 _SAMPLE_SIDES = 512, 2048
+_CONCEPT_NS, _WORD_NS = 1_000, 0.1
+"""Listing a concept takes that long, and that much more for each word of the matrix."""
 
 
 def all_intents(context: Context, least: int, limit: int, remedy: str) -> Array:
@@ -31,6 +33,30 @@ def all_intents(context: Context, least: int, limit: int, remedy: str) -> Array:
     return walk.restore(context.xp.concat(list(_up_to(walk, limit, remedy))))
 
 
+class Listing:
+    """The intents of all concepts, listed a little at a time, unless they are over `limit`."""
+
+    def __init__(self, context: Context, limit: int) -> None:
+        self._walk = _Walk(context, 1)
+        self._batches: Iterator[Intents] | None = _up_to(self._walk, limit, "")
+        self._listed: list[Intents] = []
+        self._concept_ns = _CONCEPT_NS + _WORD_NS * context.columns.size
+        self._owed_ns = 0.0
+
+    def go_on(self, nanoseconds: float) -> Intents | None:
+        """Spend about so much time, by estimate. Returns the intents in set order, if it ends."""
+        self._owed_ns += nanoseconds
+        try:
+            while self._batches and self._owed_ns > 0:
+                self._listed.append(next(self._batches))
+                self._owed_ns -= self._listed[-1].shape[0] * self._concept_ns
+        except TooLargeError:
+            self._batches, self._listed = None, []
+        except StopIteration:
+            return self._walk.restore(namespace(self._listed[0]).concat(self._listed))
+        return None
+
+
 def _up_to(walk: "_Walk", limit: int, remedy: str) -> Iterator[Array]:
     total = 0
     for intents, _ in walk:
@@ -46,7 +72,8 @@ def frequent_intents(context: Context, most: int) -> Array:
     xp, walk = context.xp, _Walk(context, 1)
     kept, sizes = context.rows[:0, :], np.zeros(0, dtype=np.int64)
     for intents, more in walk:
-        kept, sizes = xp.concat((kept, intents)), np.concatenate((sizes, to_host(more)))
+        kept = xp.concat((kept, intents))
+        sizes = np.concatenate((sizes, to_host(more)))
         if len(sizes) > most:
             walk.least = max(walk.least, int(np.sort(sizes)[-most - 1]) + 1)
             frequent = np.flatnonzero(sizes >= walk.least)

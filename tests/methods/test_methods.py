@@ -5,6 +5,8 @@ import pytest
 
 import gpubmf
 from gpubmf.engine import merging
+from gpubmf.engine.concepts import all_intents
+from gpubmf.engine.context import Context
 from gpubmf.engine.essential import essential_part
 from gpubmf.kernels.devices import to_host
 from tests.cases import PAPER, X5, X6, matrix, random_matrices, rectangles
@@ -170,7 +172,10 @@ def test_tiling_with_a_support_on_chess(shared):
 
 @pytest.mark.parametrize(
     ("method", "options"),
-    [("tiling", {"max_concepts": 100}), ("hyper", {"max_candidates": 100, "min_support": 0})],
+    [
+        ("tiling", {"max_concepts": 100, "min_support": 0.1}),
+        ("hyper", {"max_candidates": 100, "min_support": 0}),
+    ],
 )
 def test_too_many_concepts(method, options):
     with pytest.raises(gpubmf.TooLargeError, match=r"more than 100 .* raise min_support"):
@@ -189,7 +194,8 @@ def test_a_sample_with_few_concepts_refuses_nothing(monkeypatch):
     monkeypatch.setattr(gpubmf.engine.concepts, "_SAMPLE_SIDES", (3,))
     for X in random_matrices(40):
         limit = max(1, len(literal.concepts(X)))
-        assert rectangles(gpubmf.factorize(X, "tiling", max_concepts=limit)) == literal.tiling(X)
+        context = Context.of(gpubmf.as_matrix(X))
+        assert len(all_intents(context, 1, limit, "")) == len(literal.concepts(X))
 
 
 def test_hyper_takes_the_lowest_support_with_few_candidates():
@@ -228,3 +234,30 @@ def test_panda_with_few_columns_at_hand(monkeypatch, method, options, room):
         with monkeypatch.context() as patch:
             patch.setattr(gpubmf.methods.panda.pattern, "lines_at_hand", lambda lines: room)
             assert rectangles(gpubmf.factorize(X, method, k=6, **options)) == rectangles(expected)
+
+
+@pytest.fixture
+def no_listing(monkeypatch):
+    monkeypatch.setattr(gpubmf.engine.concepts.Listing, "go_on", lambda self, nanoseconds: None)
+
+
+@pytest.mark.parametrize("mandatory_first", [False, True])
+def test_tiling_by_branch_and_bound(backend, no_listing, mandatory_first):
+    for X in random_matrices(150 if backend.name == "cpu" else 3):
+        found = gpubmf.factorize(backend(X), "tiling", mandatory_first=mandatory_first)
+        assert rectangles(found) == literal.tiling(X, mandatory_first=mandatory_first)
+
+
+def test_branch_and_bound_in_short_turns_on_real_data(shared, no_listing, monkeypatch):
+    from gpubmf.kernels.sweeps import tile_search
+
+    monkeypatch.setattr(tile_search, "_WORK_BEFORE_THREADS", 1)
+    monkeypatch.setattr(tile_search, "_WORK_PER_TURN", 60_000)
+    for name, curve in shared.reference("curves")["grecon"].items():
+        assert errors(shared.matrix(name), "tiling") == curve, name
+
+
+def test_a_search_for_a_tile_that_takes_too_long_is_refused():
+    X = np.random.default_rng(0).random((200, 200)) < 0.8
+    with pytest.raises(gpubmf.TooLargeError, match=r"too long; raise min_support or max_concepts"):
+        gpubmf.factorize(X, "tiling", max_concepts=100)
