@@ -2,8 +2,9 @@
 
 import contextlib
 import functools
+import gc
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, get_args
 
@@ -12,6 +13,7 @@ import numpy as np
 from numba import types
 from numba.extending import register_jitable
 
+from gpubmf.kernels.cpu.linking import HelperCompiler
 from gpubmf.kernels.cpu.sources import fingerprint
 from gpubmf.kernels.devices import read_only
 from gpubmf.kernels.watch import off_the_clock
@@ -50,11 +52,11 @@ OutTable32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 2, out=True)]
 _FLAGS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
 
 inline: Callable[[Callable[..., Any]], Callable[..., Any]] = register_jitable(
-    forceinline=True, **_FLAGS
+    forceinline=True, pipeline_class=HelperCompiler, **_FLAGS
 )
 """Marks a function that kernels call."""
 subroutine: Callable[[Callable[..., Any]], Callable[..., Any]] = register_jitable(
-    forceinline=False, **_FLAGS
+    forceinline=False, pipeline_class=HelperCompiler, **_FLAGS
 )
 """Marks a long one that they call in several places. It is compiled once."""
 
@@ -77,7 +79,8 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
         with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
             dispatcher.enable_caching()
-        dispatcher.compile(tuple(map(_numba_type, hints)))
+        with _no_collections():
+            dispatcher.compile(tuple(map(_numba_type, hints)))
         dispatcher.disable_compile()
         if dispatcher.stats.cache_misses and dispatcher.stats.cache_path:
             _remove_outdated(Path(dispatcher.stats.cache_path), source)
@@ -91,6 +94,18 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     vars(call)["compiled"] = compiled
     return call
+
+
+@contextlib.contextmanager
+def _no_collections() -> Iterator[None]:
+    """The compiler makes millions of objects, and searching them for garbage costs it a tenth."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def bind(function: Callable[..., Any], *tuples: tuple[Any, ...]) -> Callable[..., Any]:
