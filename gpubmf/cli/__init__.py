@@ -8,6 +8,7 @@ import typer
 from gpubmf.cli import assess, changes, compare, describe, doctor, factorize, rank, reproduce
 from gpubmf.cli.terminal import fail
 from gpubmf.errors import GpubmfError
+from gpubmf.kernels.ahead import compiling_ahead
 
 COMMANDS = (
     compare.compare,
@@ -35,7 +36,8 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(arguments, prog_name="gpubmf")
+        with compiling_ahead():
+            app(arguments, prog_name="gpubmf")
     except (GpubmfError, MemoryError) as error:
         fail(str(error) or "out of memory")
     except OSError as error:

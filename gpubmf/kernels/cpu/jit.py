@@ -13,6 +13,7 @@ import numpy as np
 from numba import types
 from numba.extending import register_jitable
 
+from gpubmf.kernels.ahead import note_an_empty_cache
 from gpubmf.kernels.cpu.linking import HelperCompiler
 from gpubmf.kernels.cpu.sources import fingerprint
 from gpubmf.kernels.devices import read_only
@@ -84,6 +85,7 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         dispatcher.disable_compile()
         if dispatcher.stats.cache_misses and dispatcher.stats.cache_path:
             _remove_outdated(Path(dispatcher.stats.cache_path), source)
+            note_an_empty_cache()
         return dispatcher
 
     @functools.wraps(function)
