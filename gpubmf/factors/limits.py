@@ -37,11 +37,18 @@ def _places(objective: Objective, shape: tuple[int, int]) -> tuple[_Places, _Pla
 
 
 def within_limits(
-    extents: Extents, intents: Intents, objective: Objective, shape: tuple[int, int], fixed: int = 0
+    extents: Extents,
+    intents: Intents,
+    objective: Objective,
+    shape: tuple[int, int],
+    fixed: int = 0,
+    *,
+    shortens: bool = True,
 ) -> tuple[Extents, Intents]:
     """The factors without the lines that earlier ones have used up.
 
-    One that is then too small or too large becomes empty. The first `fixed` keep their columns.
+    One that is then too large loses its last lines or, unless `shortens`, becomes empty, as does
+    one that is too small. The first `fixed` keep their columns.
     """
     if not objective.limits:
         return extents, intents
@@ -50,6 +57,8 @@ def within_limits(
     new_extents, new_intents = np.zeros_like(old_extents), np.zeros_like(old_intents)
     for factor, (extent, intent) in enumerate(zip(old_extents, old_intents, strict=True)):
         own_rows, own_columns = rows.free_among(extent), columns.free_among(intent)
+        if shortens:
+            own_rows, own_columns = own_rows[: rows.most], own_columns[: columns.most]
         is_allowed = rows.admits(own_rows) and columns.admits(own_columns)
         if is_allowed:
             new_extents[factor] = rows.take(own_rows)

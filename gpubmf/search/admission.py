@@ -56,10 +56,12 @@ def slimmed(problem: Problem, factors: Factors, rigid: int = 0) -> Factors:
     return pruned(*factors, problem.data.columns, problem.objective, max(rigid, problem.n_fixed))
 
 
-def lawful(problem: Problem, factors: Factors) -> Factors:
+def lawful(problem: Problem, factors: Factors, *, shortens: bool = True) -> Factors:
     """The factors cut to the limits, without those that are left empty and not fixed."""
     shape, xp = problem.data.shape, namespace(factors[0])
-    extents, intents = within_limits(*factors, problem.objective, shape, problem.n_fixed)
+    extents, intents = within_limits(
+        *factors, problem.objective, shape, problem.n_fixed, shortens=shortens
+    )
     is_fixed = xp.arange(extents.shape[0], device=extents.device) < problem.n_fixed
     extents, intents = select(is_fixed | (occupied(extents) & occupied(intents)), extents, intents)
     return extents, intents

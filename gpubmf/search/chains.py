@@ -34,6 +34,11 @@ _LEAST_LOOKS = 8
 """Where the budget has few rounds, the host looks in more often."""
 _ROUNDS_PER_FACTOR = 40
 _ROUND_OVERHEAD = 250_000
+_CHAIN_WORK, _FACTOR_WORK, _COLUMN_WORK = 2_000, 50, 30
+_RANKING_WORK = 0.7
+"""For each cell that is counted to rank the lines of a factor that is too large or too small."""
+_REFILL_FITS = 14
+"""The passes of a round's starts, on average."""
 _MOST_CHAINS = 256
 _COPIES = 5
 """The chains as they stand, their trials, their best, and two temporaries."""
@@ -43,11 +48,15 @@ _COST, _ERRORS, _USED = range(3)
 def round_cost(problem: Problem, k: int) -> float:
     """Roughly the nanoseconds that one round takes in one chain."""
     m, words = problem.target.ones.shape
-    fits = 14 + min(k, NEIGHBOURS + MOST_VICTIMS)
+    fits = _REFILL_FITS + min(k, NEIGHBOURS + MOST_VICTIMS)
     passes = fits * (0.8 * problem.likely_columns + 3 * problem.width)
     covers = 4 * k * problem.width**0.5
     per_lane, lanes = passes + covers, 2 + words / 8
-    return 2_000 + 50 * k + 30 * m + lanes * per_lane
+    rules = problem.target.rules
+    sides = (rules.rows, problem.target.n, problem.width), (rules.columns, m, 1)
+    limited = [size * work for terms, size, work in sides if terms.least > 1 or terms.most < size]
+    overhead = _CHAIN_WORK + _FACTOR_WORK * k + _COLUMN_WORK * m
+    return overhead + lanes * per_lane + fits * _RANKING_WORK * sum(limited)
 
 
 class _Batch(NamedTuple):

@@ -184,6 +184,8 @@ def _asks_for_the_rank(data: BitMatrix, objective: Objective, goal: Goal, givens
 def _finish(found: Factorization, data: BitMatrix, options: Mapping[str, Any]) -> Factorization:
     """Pass on the names of given factors, and say so if it was the limits that ended the search."""
     found = Givens.of(data, options.get("fixed"), options.get("start")).name(found)
+    if options.get("k") is None and options.get("coverage") in (None, 1):
+        found = replace(found, rule="contain")  # It covers no zero, even if it is unfinished.
     has_caps = set(found.objective.limits) - {"min_rows"}
     if found.stop_reason == "no gain" and has_caps and options.get("k") is None:
         return replace(found, stop_reason="limits")

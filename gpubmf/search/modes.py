@@ -37,7 +37,7 @@ _EXACT_SHARE = 0.15
 _CAPPED_SHARE = 0.4
 """What the exact search gets at most where the fewest factors under caps are wanted."""
 _REBUILDING_SHARE = 0.3
-"""What `rebuild` gets where the chains come after it, and may cover zeros; else twice that."""
+"""What `rebuild` gets before chains that may cover zeros with k factors; else twice that."""
 _NEARLY_EXACT = 0.15
 _EXACT_WORK_PER_ONE = 30
 
@@ -175,10 +175,11 @@ class Search:
         is_unhindered = problem.merit(best) <= problem.merit(ideal) and not best[1].error
         if problem.is_plain or (self.ideal and is_unhindered and not problem.objective.has_size):
             return
-        share = _REBUILDING_SHARE * (1 if problem.objective.overcover else 2)
+        share = _REBUILDING_SHARE * (1 if problem.objective.overcover and problem.goal.k else 2)
         is_alone = problem.is_exact or (problem.goal.k is None and not problem.objective.overcover)
         factors = admission.without_zeros(problem.data, factors_of(ideal[1]))
-        factors = admission.lawful(problem, factors)
+        # Shortening would split equal lines, which then pack less well.
+        factors = admission.lawful(problem, factors, shortens=problem.goal.k is not None)
         if problem.goal.k is None:
             factors = admission.with_tight_lines_cut(problem, factors)
         budget = self.budget.part(1 if is_alone else share)
@@ -187,7 +188,11 @@ class Search:
 
     def _fewest_errors(self) -> Iterator[Found]:
         problem, ranked = self.problem, self.ranked()
-        if problem.goal.k and ranked[0][1].error > problem.enough:
+        # Under limits, a coverage may be out of reach until zeros are covered.
+        may_gain = problem.goal.k or (
+            problem.objective.overcover and not problem.is_exact and not problem.is_plain
+        )
+        if may_gain and ranked[0][1].error > problem.enough:
             yield from fewest_errors(problem, ranked, self.budget, self.rng)
 
     def _smallest_at_coverage(self) -> Iterator[Found]:

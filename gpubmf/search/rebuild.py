@@ -93,10 +93,9 @@ class _Site:
         extents, intents = to_host(start.extents), to_host(start.intents)
         rows = np.hstack((data.rows, allowed.rows, transpose(extents, n)))
         columns = np.hstack((data.columns, allowed.columns, transpose(intents, m)))
-        self._rows = Atoms.among(rows, objective.max_rows, are_divisible=problem.enough > 0)
-        self._columns = Atoms.among(
-            columns, objective.max_columns, are_divisible=problem.enough > 0
-        )
+        divides = problem.enough > 0 or objective.min_rows > 1 or objective.min_columns > 1
+        self._rows = Atoms.among(rows, objective.max_rows, are_divisible=divides)
+        self._columns = Atoms.among(columns, objective.max_columns, are_divisible=divides)
         self._ones, self._allowed = (
             self._columns.gather(matrix.rows[self._rows.first]) for matrix in (data, allowed)
         )

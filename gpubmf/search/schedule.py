@@ -33,7 +33,7 @@ def fewest_errors(
     """The lowest cost with the goal's k factors. `starts` come with the best first."""
     longest = max(solution.extents.shape[0] for _, solution in starts)
     useful = problem.ones if problem.objective.limits else min(problem.data.shape) + problem.n_fixed
-    k = min(problem.goal.k or longest, max(longest, useful))
+    k = min(problem.goal.k or longest + 1, max(longest, useful))
     budget = ample_part(problem, k, budget)
     race = Race(problem, budget, rng)
     race.begin(k, starts)

@@ -129,6 +129,8 @@ def fit_rows(
             sizes += ones_in(won)
     size = total(sizes)
     if _is_out_of_bounds(size, rules.rows):
+        if size > rules.rows.most:  # Only those that would join need a score.
+            assign(able[: len(room.rows)], room.rows)
         _score_rows(matrix, rules, covers, room, n_members)
         return _bring_within(rules.rows, size, room, room.rows)
     return size
