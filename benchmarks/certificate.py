@@ -5,15 +5,17 @@ from math import comb
 import numpy as np
 
 
-def too_heavy(compatible, weights, among, room):
-    """Whether some of the cells `among` can share a factor, and weigh more than `room`."""
-    while room >= 0 and len(among):
-        reach = compatible[np.ix_(among, among)] @ weights[among]
-        cell = among[reach.argmin()]
-        among = among[(reach > room) & (among != cell)]
-        friends = among[compatible[cell, among]]
-        if too_heavy(compatible, weights, friends, room - weights[cell]):
-            return True
+def too_heavy(compatible, weights, room):
+    """Whether some cells can share a factor, and weigh more than `room`."""
+    left, reach = np.ones(len(weights), dtype=bool), compatible @ weights
+    while 0 <= room < weights[left].sum():
+        cell = np.where(left, reach, np.inf).argmin()
+        left[cell] = False
+        if reach[cell] > room:
+            friends = left & compatible[cell]
+            if too_heavy(compatible[friends][:, friends], weights[friends], room - weights[cell]):
+                return True
+        reach -= compatible[cell] * weights[cell]
     return room < 0
 
 
@@ -36,6 +38,6 @@ def check_certificate(certificate, ones, allowed):
         elif argument != "integer program":  # That one rests on the solver.
             crossed = allowed[np.ix_(i, j)] > 0
             weights = np.ones(len(i)) if argument == "fooling set" else weights
-            assert not too_heavy(crossed & crossed.T, weights, np.arange(len(i)), 1)
+            assert not too_heavy(crossed & crossed.T, weights, 1)
             assert weights.sum() > size - 1
     return sum(bound.size for bound in certificate)

@@ -18,7 +18,7 @@ _REASONS = {
     "incomparable rows": "{rows} rows of which none contains another",
     "incomparable columns": "{columns} columns of which none contains another",
     "fractional cover": "weights on {cells} ones, of which no factor can cover more than 1",
-    "integer program": "{cells} ones, by the word of the solver HiGHS",
+    "integer program": "{cells} ones, according to the solver HiGHS",
 }
 _MOST_REASONS = 10
 

@@ -15,6 +15,9 @@ from gpubmf.search.exact.cover import ExactCover
 from gpubmf.search.problem import Problem
 from gpubmf.search.starts import greedy_starts
 
+_GREEDY_SHARE = 0.25
+"""Of a time limit."""
+
 
 def improve(cover: ExactCover, start: Factorization | None, budget: Budget) -> Iterator[Solution]:
     """The whole exact search. It yields exact factorizations, each no larger than the last."""
@@ -27,8 +30,11 @@ def improve(cover: ExactCover, start: Factorization | None, budget: Budget) -> I
 
 
 def _greedy_covers(data: BitMatrix, budget: Budget) -> Iterator[Solution]:
-    goal = Goal(deadline=watch.now() + budget.part(0.5).seconds)
-    return greedy_starts(Problem(data, Objective(), goal, math.inf), budget)
+    """Their work is not charged: the first always runs, and must leave the search its due."""
+    rest = budget.part(1)
+    goal = Goal(deadline=watch.now() + _GREEDY_SHARE * rest.seconds)
+    problem = Problem(data, Objective(), goal, math.inf)
+    return greedy_starts(problem, Budget(rest.work, rest.seconds))
 
 
 def exact_covers(

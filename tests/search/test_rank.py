@@ -106,6 +106,14 @@ def test_dense_planted_factors_are_found():
     assert gpubmf.factorize(X, "search", effort=0.3).k <= 25
 
 
+def test_no_greedy_method_has_fewer_factors():
+    for seed, density in enumerate((0.1, 0.3, 0.5, 0.7, 0.9)):
+        X = random(40, 25, density, seed)
+        found = gpubmf.factorize(X, "search", effort=0.01)
+        for method, side in itertools.product(("grecond", "greess", "naivecol"), (X, X.T)):
+            assert found.k <= gpubmf.factorize(side, method).k
+
+
 def test_mushroom_is_proved(shared):
     bounds = checked_rank(shared.matrix("mushroom"))
     assert (bounds.lower, bounds.upper, bounds.proof) == (96, 96, "fractional cover")

@@ -33,9 +33,10 @@ def completed(
     left = to_host(count(uncovered))
     is_possible = to_host(count(allowed.columns)) >= least_rows
     columns = np.flatnonzero(is_possible & (left > 0))
-    extents = xp.concat((extents, take(allowed.columns, columns)))
-    intents = xp.concat((intents, singletons(columns, allowed.m, intents)))
-    return Solution(extents, intents, int(left[~is_possible].sum()))
+    more = take(allowed.columns, columns), singletons(columns, allowed.m, intents)
+    if extents.shape[0]:
+        more = xp.concat((extents, more[0])), xp.concat((intents, more[1]))
+    return Solution(*more, int(left[~is_possible].sum()))
 
 
 def assembly_cost(problem: Reduced, k: int) -> float:

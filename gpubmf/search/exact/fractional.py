@@ -27,8 +27,10 @@ _CHOICE = 5
 _ROUNDS_UNUSED = 5
 """A cell without weight, or a concept without a share, leaves after so many rounds."""
 _ENOUGH_COVER = 0.999
-_GLANCE_NS, _PROOF_NS = 200_000, 30_000_000
+_GLANCE_NS, _PROOF_NS = 300_000, 30_000_000
 """The work for each cell in the search for heavy concepts, in a round and in a proof."""
+_GLANCE_NS_PER_ROUND = 3_000
+"""Early on, heavy concepts are easy to find."""
 _DEEPEST = 256
 _ROUNDS_PER_PROOF = 20
 _AVERAGED_ROUNDS = 10
@@ -47,7 +49,7 @@ def fractional_covers(part: Part, rng: np.random.Generator) -> Steps:
     program = _Program(part, rng)
     for round_number in itertools.count(1):
         yield program.balance()
-        heavy = yield from program.glance()
+        heavy = yield from program.glance(min(_GLANCE_NS, _GLANCE_NS_PER_ROUND * round_number))
         if round_number % _ROUNDS_PER_PROOF == 0 and program.weights.sum() > part.bound.size:
             heavy = np.concatenate((heavy, (yield from program.prove())))
         cover, work = program.cover_of_cells()
@@ -87,12 +89,12 @@ class _Program:
         words = self.extents.size + self.intents.size + of_cell.size
         return _ROUND_NS + 5 * words + 3 * sweeps.VISITS * len(cells)
 
-    def glance(self) -> _Intents:
+    def glance(self, work_per_cell: int) -> _Intents:
         """Look briefly for cliques that weigh too much."""
         cells, search = self._clique_search(self.weights)
         waiting = self.rng.permutation(len(cells))
         while len(waiting) and search.counters[N_FOUND] < self.batch:
-            waiting = waiting[sweeps.clear_cells(search, waiting, _GLANCE_NS, self.part.slice) :]
+            waiting = waiting[sweeps.clear_cells(search, waiting, work_per_cell, self.part.slice) :]
             yield int(search.counters[WORK])
         return self._columns_of_found(cells, search)
 
