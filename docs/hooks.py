@@ -10,7 +10,7 @@ ROOT = Path(__file__).parent.parent
 MARK = "<!-- each name of each __all__ -->"
 SECTIONS = {
     "Data": ("io", "matrix"),
-    "Finding factors": ("factorize", "search", "selection"),
+    "Finding factors": ("factorize", "search", "selection", "resampling"),
     "Results": ("factors", "saved"),
     "Quality": ("quality",),
     "Comparing methods": ("comparison",),

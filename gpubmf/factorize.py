@@ -84,6 +84,11 @@ def factorize(
     **options
         The method's own options.
 
+    Returns
+    -------
+    Factorization
+        The factors, with the labels of X and the reason why there are no more.
+
     Raises
     ------
     Interrupted

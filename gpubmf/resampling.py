@@ -56,6 +56,7 @@ class Stability:
         return Table(repr(self)[1:-1], ["factor", "mean", "lowest"], rows[:most])
 
     def to_frame(self) -> pd.DataFrame:
+        """The table as a pandas frame, with a row for each factor."""
         return self.table().to_frame().set_index("factor")
 
     def _repr_html_(self) -> str:
@@ -93,6 +94,10 @@ def stability(
         By default that of `factorization`, with its options. Another runs for as many factors.
     threshold, missing, device, **options
         As in `factorize`. Pass `fixed` again if the factors were found with it.
+
+    Returns
+    -------
+    Stability
 
     Raises
     ------

@@ -61,6 +61,11 @@ def choose_k(
         For "bayes" or "search", such as `seed`, `effort` and `w_plus`; and `share` for "held-out".
         The weights and limits are by default the `objective` of `factorization`.
 
+    Returns
+    -------
+    int
+        The number of factors.
+
     Notes
     -----
     The first factors of a "search" are not the best few, so "mdl" and "held-out" search each
@@ -172,6 +177,11 @@ def held_out(
 
     The options are those of "search". The factors are in greedy order under its weights; the
     assessment counts plain cells.
+
+    Returns
+    -------
+    Assessment
+        Of the hidden cells alone.
 
     Examples
     --------

@@ -271,6 +271,11 @@ def downstream_test(
         By default a decision tree.
     cv : int or splitter
 
+    Returns
+    -------
+    named tuple
+        The accuracy in each fold on the `attributes` and on the `factors`, and their mean `gain`.
+
     References
     ----------
     Outrata, "Boolean factor analysis for data preprocessing in machine learning", ICMLA 2010.

@@ -59,6 +59,16 @@ def load(name: str, *, folder: str | PathLike[str] | None = None) -> BitMatrix:
         Read from here and download nothing. The folder holds the original file under its own name,
         or ``<name>.dat`` or ``<name>.dat.gz``: FIMI, counted from 0, with any unknown cells in
         ``<name>.missing.dat``.
+
+    Returns
+    -------
+    BitMatrix
+
+    Examples
+    --------
+    >>> import gpubmf
+    >>> gpubmf.datasets.load("zoo")  # doctest: +SKIP
+    <BitMatrix 101 x 28, 862 ones>
     """
     path = locate(name, folder)
     entry = CATALOG[name]

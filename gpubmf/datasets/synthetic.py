@@ -13,6 +13,8 @@ from gpubmf.matrix.bitmatrix import BitMatrix
 
 
 class Planted(NamedTuple):
+    """A matrix, and the factors that it was made from."""
+
     X: BitMatrix
     truth: Factorization
 
@@ -37,6 +39,11 @@ def planted(
         The probability that a zero of the product becomes a one, and that a one becomes a zero.
         To flip 5% of the cells, set both to 0.05.
     seed : int
+
+    Returns
+    -------
+    X : BitMatrix
+    truth : Factorization
 
     Examples
     --------

@@ -49,6 +49,7 @@ class Goal(NamedTuple):
     """The engine sees to it. It is here for a method that plans its time."""
 
     def met(self, k: int, error: int) -> bool:
+        """Whether `k` factors with this error are enough."""
         return (self.k is not None and k >= self.k) or error <= self.max_error
 
     @property

@@ -41,6 +41,11 @@ def one_hot(frame: TableLike) -> BitMatrix:
     frame : pandas or Polars frame, NumPy or CuPy array, or a mapping from names to columns
         The result is on the GPU if the input is.
 
+    Returns
+    -------
+    BitMatrix
+        With labelled columns.
+
     Examples
     --------
     >>> import gpubmf

@@ -109,6 +109,13 @@ def read(
     Returns
     -------
     BitMatrix
+
+    Examples
+    --------
+    >>> import gpubmf, pathlib
+    >>> _ = pathlib.Path("grants.csv").write_text("user,permission\\nann,read\\nbo,write")
+    >>> gpubmf.read("grants.csv").to_pairs()
+    [('ann', 'read'), ('bo', 'write')]
     """
     matrix, _ = read_and_explain(
         path,

@@ -40,6 +40,13 @@ def write(
         one. Among pairs, an empty row or column has a line whose other field is blank.
     fields : (str, str)
         The header of a pair list. ``X.headings`` is the data's own.
+
+    Examples
+    --------
+    >>> import gpubmf
+    >>> gpubmf.write([[1, 0, 1], [0, 1, 1]], "cells.csv.gz")
+    >>> gpubmf.read("cells.csv.gz")
+    <BitMatrix 2 x 3, 4 ones>
     """
     matrix = as_matrix(X).to_device("cpu")
     checks.one_of("format", format, ("dense", "pairs"))

@@ -171,7 +171,18 @@ def gains(extents: Extents, intents: Intents, cells: Array, weights: Weights = U
 
 @primitive
 def clear(cells: Array, extent: Line, intent: Line) -> None:
-    """Remove the rectangle ([n],) x ([m],) from `cells` (m, [n]), in place."""
+    """Remove the rectangle ([n],) x ([m],) from `cells` (m, [n]), in place.
+
+    Examples
+    --------
+    >>> import gpubmf
+    >>> from gpubmf.extend import clear, copy, members
+    >>> X = gpubmf.as_matrix([[1, 1], [0, 1]])
+    >>> cells = copy(X.columns)
+    >>> clear(cells, X.columns[0, :], X.rows[0, :])
+    >>> [members(column).tolist() for column in cells]
+    [[], [1]]
+    """
     m, words = cells.shape
     inside = unpack(intent[None, :], m)[0, :]
     for some in blocks(m, words, block_size(cells)):
@@ -249,7 +260,20 @@ def dot(lines: Lines, values: np.ndarray) -> np.ndarray:
 
 
 def complement(lines: Lines, width: int) -> Array:
-    """The indices of ``range(width)`` that each line lacks."""
+    """The indices of ``range(width)`` that each line lacks.
+
+    Returns
+    -------
+    uint64 array
+        Of the shape of `lines`.
+
+    Examples
+    --------
+    >>> import gpubmf
+    >>> from gpubmf.extend import complement, members
+    >>> members(complement(gpubmf.as_matrix([[1, 0, 0]]).rows, 3)[0, :]).tolist()
+    [1, 2]
+    """
     return flipped(lines, full(width, lines))
 
 

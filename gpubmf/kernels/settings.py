@@ -33,6 +33,10 @@ def options(*, kernels: str | None = None, threads: int | None = None) -> Iterat
     threads : int, optional
         The most threads that a CPU kernel may use. By default, one for each available core.
 
+    Returns
+    -------
+    context manager
+
     Notes
     -----
     The settings belong to the calling thread. An option that is left out keeps its outer value.

@@ -147,7 +147,20 @@ def singletons(indices: object, width: int, anchor: Array) -> Array:
 
 
 def line_of(indices: np.ndarray | Sequence[int], width: int, anchor: Array) -> Array:
-    """The line that holds the host `indices`."""
+    """The line that holds the host `indices`.
+
+    Returns
+    -------
+    uint64 array (ceil(width / 64),)
+        On the device of the array `anchor`.
+
+    Examples
+    --------
+    >>> import gpubmf
+    >>> from gpubmf.extend import line_of
+    >>> line_of([0, 2], 3, gpubmf.as_matrix([[1]]).rows).tolist()
+    [5]
+    """
     cells = np.zeros(WORD * n_words(width), dtype=bool)
     cells[indices] = True
     return beside(np.packbits(cells, bitorder="little").view(np.uint64), anchor)
@@ -184,7 +197,20 @@ def flags_of(line: Line, width: int | None = None) -> np.ndarray:
 
 
 def members(line: Line) -> np.ndarray:
-    """The indices in a line, on the host."""
+    """The indices in a line, on the host.
+
+    Returns
+    -------
+    int array
+        In ascending order.
+
+    Examples
+    --------
+    >>> import gpubmf
+    >>> from gpubmf.extend import members
+    >>> members(gpubmf.as_matrix([[1, 0, 1]]).rows[0, :]).tolist()
+    [0, 2]
+    """
     return flags_of(line).nonzero()[0]
 
 
@@ -228,6 +254,19 @@ def stack(lines: Sequence[Array]) -> Array:
 
 
 def copy(array: Array) -> Array:
+    """A copy that may be changed, on the same device.
+
+    Returns
+    -------
+    array
+
+    Examples
+    --------
+    >>> import gpubmf
+    >>> from gpubmf.extend import copy
+    >>> uncovered = copy(gpubmf.as_matrix([[1, 0]]).columns)
+    >>> uncovered[0, :] = 0
+    """
     if _is_large(array):
         return _fill_on_all_threads(array, lambda part, out: np.copyto(out, part))
     return namespace(array).asarray(array, copy=True)

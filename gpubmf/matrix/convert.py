@@ -64,6 +64,11 @@ def as_matrix(
     unlisted : {"zero", "unknown"}
         What the cells are that a sparse matrix does not store. Ratings want "unknown".
 
+    Returns
+    -------
+    BitMatrix
+        (n, m), on the device of the input.
+
     Examples
     --------
     >>> import gpubmf

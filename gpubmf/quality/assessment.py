@@ -178,6 +178,11 @@ def assess(
         As in `as_matrix`. Unknown cells are left out of every count.
     device : {"auto", "cpu", "cuda"}
 
+    Returns
+    -------
+    Assessment
+        The errors and the coverage of each prefix, and the metric q.
+
     References
     ----------
     Belohlavek, Outrata and Trnecka, "Toward quality assessment of Boolean matrix factorizations",

@@ -126,6 +126,11 @@ def assess_many(
     client : dask.distributed.Client, optional
         Score the chunks on a cluster.
 
+    Returns
+    -------
+    Assessments
+        In the order given.
+
     Examples
     --------
     >>> import gpubmf

@@ -33,6 +33,11 @@ def describe(
 
     Unknown cells count neither as ones nor as zeros, and a wholly unknown column is left out.
 
+    Returns
+    -------
+    named tuple
+        `shape`, `ones`, `unknown`, `density`, `average_association` and `median_support`.
+
     Examples
     --------
     >>> import gpubmf

@@ -155,6 +155,11 @@ def interpret(
 ) -> Interpretation:
     """Describe each factor of a factorization of X (n, m).
 
+    Returns
+    -------
+    Interpretation
+        The size, the gain and the names of each factor.
+
     Examples
     --------
     >>> import gpubmf
@@ -190,6 +195,11 @@ def enlarge(
     """Enlarge each factor that covers no zero to a maximal one: first by rows, then by columns.
 
     It stays within the limits of the fit.
+
+    Returns
+    -------
+    Factorization
+        As many factors, in the same order.
 
     Examples
     --------
@@ -227,6 +237,11 @@ def reorder(
 
     Errors and sizes weigh as in the `objective` of the factorization.
 
+    Returns
+    -------
+    Factorization
+        The same factors.
+
     Examples
     --------
     >>> import gpubmf
@@ -248,6 +263,11 @@ def residuals(
     missing: MatrixLike | None = None,
 ) -> Residuals:
     """The ones of X that the factors leave uncovered, and the zeros that they cover.
+
+    Returns
+    -------
+    uncovered, overcovered : BitMatrix
+        Both (n, m), with the labels of X.
 
     Examples
     --------

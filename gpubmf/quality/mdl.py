@@ -25,6 +25,11 @@ def mdl_curve(
 
     `code` is "entropy" or "enumerative". Unknown cells are not described.
 
+    Returns
+    -------
+    float array (k + 1,)
+        The shortest description marks a good number of factors.
+
     References
     ----------
     Miettinen and Vreeken, "MDL4BMF: minimum description length for Boolean matrix factorization",

@@ -74,6 +74,11 @@ def recovery(found: FactorsLike, truth: FactorsLike) -> Recovery:
     found, truth : Factorization, or a pair of matrices A (n, k) and B (k, m)
         Of one matrix; k may differ. Labelled rows and columns are matched by name.
 
+    Returns
+    -------
+    Recovery
+        The pairs with their similarities, and the mean of those as `score`.
+
     Examples
     --------
     >>> import gpubmf

@@ -16,6 +16,11 @@ def slides_measure(
     with both its combined measure, in which `factors` plays no part. The talk leaves the range of
     the sum open; here it runs to the larger of M and the number of factors.
 
+    Returns
+    -------
+    float
+        Higher is better.
+
     References
     ----------
     Belohlavek, Outrata and Trnecka, "How to assess quality of BMF algorithms?", IEEE IS 2016.

@@ -57,6 +57,12 @@ def factorization(
 
     `changes`, from `gpubmf.changes`, adds what differs from an earlier result. A listing of more
     than 200,000 names gives way to its count.
+
+    Examples
+    --------
+    >>> import gpubmf.report
+    >>> X = [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
+    >>> gpubmf.report.factorization(X, gpubmf.factorize(X), "factors.html")
     """
     data = as_matrix(X)
     factors = as_factorization(factors, data)
@@ -109,7 +115,14 @@ def comparison(result: Comparison, path: str | PathLike[str]) -> None:
 
 
 def changes(found: Changes, path: str | PathLike[str], *, title: str = "Changes") -> None:
-    """Write a page with the result of `gpubmf.changes`."""
+    """Write a page with the result of `gpubmf.changes`.
+
+    Examples
+    --------
+    >>> import gpubmf.report
+    >>> f = gpubmf.factorize([[1, 1, 0], [1, 1, 1], [0, 1, 1]])
+    >>> gpubmf.report.changes(gpubmf.changes(f[:1], f), "changes.html")
+    """
     _write(path, title, [_section_on(found)])
 
 

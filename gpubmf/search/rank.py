@@ -100,6 +100,11 @@ def boolean_rank(
     threshold, missing, device
         As in `factorize`.
 
+    Returns
+    -------
+    BooleanRank
+        The two bounds, with an exact factorization and the argument for the lower one.
+
     Raises
     ------
     Interrupted

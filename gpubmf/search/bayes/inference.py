@@ -67,6 +67,10 @@ def posterior(
     progress : callable, optional
         Called now and then with the number of factors and the coverage so far.
 
+    Returns
+    -------
+    Posterior
+
     Raises
     ------
     Interrupted

@@ -42,6 +42,7 @@ class Bound(NamedTuple):
     weights: np.ndarray | None = None
 
     def transposed(self) -> "Bound":
+        """The same bound, for the transposed matrix."""
         argument = _TURNED.get(self.argument, self.argument)
         return self._replace(argument=argument, cells=self.cells[:, ::-1])
 
