@@ -4,7 +4,7 @@ import inspect
 import itertools
 import json
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from gpubmf.factors.factorization import Factorization
 
 Runnable = tuple[str | Callable[..., Any], Mapping[str, Any]]
 """A built-in method's name or a function, with its options."""
-Entries = Iterable[Any] | Mapping[str, Any]
+Entry: TypeAlias = Any
+"""A name, a function, a `Runnable`, finished factors, or a mapping from data sets to those."""
+Entries = Iterable[Entry] | Mapping[str, Entry]
 """The methods of a comparison, with or without labels."""
 
 
@@ -39,23 +41,23 @@ def sweep(method: str | Callable[..., Any], **values: Sequence[Any]) -> dict[str
     return {_label(entry): entry for entry in entries}
 
 
-def is_runnable(entry: Any) -> bool:
+def is_runnable(entry: Entry) -> bool:
     """Whether an entry is a `Runnable`, and not finished factors."""
     is_pair = isinstance(entry, tuple | list) and len(entry) == 2
     return is_pair and (isinstance(entry[0], str) or callable(entry[0]))
 
 
-def with_options(entry: Any) -> Any:
+def with_options(entry: Entry) -> Entry:
     """A bare name or function as a `Runnable`; any other entry as it is."""
     return (entry, {}) if isinstance(entry, str) or callable(entry) else entry
 
 
-def for_data(entry: Any, name: Hashable) -> Any:
+def for_data(entry: Entry, name: Hashable) -> Entry:
     """What an entry is on one data set. None if it is a mapping that lacks the name."""
     return with_options(entry.get(name)) if isinstance(entry, Mapping) else entry
 
 
-def seeds_of(entry: Any, seeds: Sequence[int]) -> Sequence[int | None]:
+def seeds_of(entry: Entry, seeds: Sequence[int]) -> Sequence[int | None]:
     """The seed of each run of an entry. None stands for passing no seed."""
     if not is_runnable(entry) or "seed" in entry[1]:
         return [None]
@@ -71,7 +73,7 @@ def seeds_of(entry: Any, seeds: Sequence[int]) -> Sequence[int | None]:
     return [parameter.default if isinstance(parameter.default, int) else None]
 
 
-def as_json(entry: Any) -> str | None:
+def as_json(entry: Entry) -> str | None:
     """A method's name with its options, if JSON can hold those. Nothing else is saved."""
     if not is_runnable(entry) or not isinstance(entry[0], str):
         return None
@@ -88,12 +90,12 @@ def from_json(text: str | None) -> Runnable | None:
     return (name, dict(options)) if name in METHODS else None
 
 
-def labelled(methods: Any) -> dict[str, Any]:
+def labelled(methods: Entries | Entry) -> dict[str, Entry]:
     """The entries under distinct labels. A misspelt method or option is refused before any runs."""
     if isinstance(methods, str | Factorization) or callable(methods):
         methods = [methods]
     pairs = methods.items() if isinstance(methods, Mapping) else ((None, m) for m in methods)
-    entries: dict[str, Any] = {}
+    entries: dict[str, Entry] = {}
     for given, entry in pairs:
         if is_runnable(entry := with_options(entry)):
             _check(*entry)
@@ -122,7 +124,7 @@ def _name(method: str | Callable[..., Any]) -> str:
     return getattr(getattr(method, "func", method), "__name__", type(method).__name__)
 
 
-def _label(entry: Any) -> str:
+def _label(entry: Entry) -> str:
     if is_runnable(entry):
         method, options = entry
         return " ".join([_name(method), *(f"{name}={value}" for name, value in options.items())])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from gpubmf.cluster import run_all
 from gpubmf.comparison import storage
@@ -16,6 +16,8 @@ from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.search.rank import boolean_rank
 
 Progress = Callable[[int, int], None]
+Client: TypeAlias = Any
+"""Of Dask, or None."""
 
 
 class Experiment:
@@ -46,7 +48,7 @@ class Experiment:
     def so_far(self) -> Saved:
         return Saved(self.plan.in_order(self.runs.values()), dict(self.bounds), self.plan)
 
-    def run(self, device: str, client: Any, progress: Progress | None) -> None:
+    def run(self, device: str, client: Client, progress: Progress | None) -> None:
         names = list(dict.fromkeys(task.run.data for task in self.tasks))
         position = {name: at for at, name in enumerate(names)}
         jobs = [(position[task.run.data], perform, task, device) for task in self.tasks]
@@ -74,7 +76,7 @@ class Experiment:
         if self.path:
             storage.append(self.path, run)
 
-    def bound_the_ranks(self, device: str, client: Any) -> None:
+    def bound_the_ranks(self, device: str, client: Client) -> None:
         names = [name for name in self.plan.data if name not in self.bounds]
         jobs = [(position, _lower_bound, device) for position in range(len(names))]
         lowers = run_all(jobs, self._matrices(names, device, client), client, device)
@@ -83,7 +85,7 @@ class Experiment:
             if self.path:
                 storage.write(self.path, Saved((), {name: lower}, Plan(limits=self.plan.limits)))
 
-    def _matrices(self, names: list[Hashable], device: str, client: Any) -> list[BitMatrix]:
+    def _matrices(self, names: list[Hashable], device: str, client: Client) -> list[BitMatrix]:
         matrices = [self.plan.data[name].X for name in names]
         if client:
             return [matrix.to_device("cpu") for matrix in matrices]

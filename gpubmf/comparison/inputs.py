@@ -1,7 +1,7 @@
 """The data sets of a comparison."""
 
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from gpubmf.datasets.families import Family, Level
 from gpubmf.datasets.synthetic import Planted
@@ -13,6 +13,8 @@ from gpubmf.matrix.thresholds import ThresholdLike
 
 DataLike = MatrixLike | Planted | Mapping[Any, Any]
 """A matrix, a planted one, a family of those, or a mapping from names to any of them."""
+Masks: TypeAlias = Any
+"""The unknown cells of the one data set, or of several by name."""
 
 
 class DataSet(NamedTuple):
@@ -33,7 +35,7 @@ class DataSet(NamedTuple):
 
 
 def data_sets(
-    X: DataLike, threshold: ThresholdLike | None, missing: Any
+    X: DataLike, threshold: ThresholdLike | None, missing: Masks
 ) -> dict[Hashable, DataSet]:
     """What `compare` got as its data, by name."""
     if not _is_mapping(X):
@@ -76,5 +78,5 @@ def _described(member: Any) -> DataSet:
     return DataSet(member.X, member.truth) if isinstance(member, Planted) else DataSet(member)
 
 
-def _packed(member: DataSet, threshold: ThresholdLike | None, missing: Any) -> DataSet:
+def _packed(member: DataSet, threshold: ThresholdLike | None, missing: Masks) -> DataSet:
     return member._replace(X=as_matrix(member.X, threshold=threshold, missing=missing))

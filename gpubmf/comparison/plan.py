@@ -4,7 +4,7 @@ from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from gpubmf import checks
-from gpubmf.comparison.entries import for_data, seeds_of
+from gpubmf.comparison.entries import Entry, for_data, seeds_of
 from gpubmf.comparison.inputs import DataSet
 from gpubmf.comparison.recipes import GIVEN, recipe_of
 from gpubmf.comparison.run import Run, Task
@@ -29,7 +29,9 @@ class Limits(NamedTuple):
     time_limit: float | None = None
 
     @classmethod
-    def checked(cls, k: int | str | None, coverage: Any, time_limit: Any) -> "Limits":
+    def checked(
+        cls, k: int | str | None, coverage: float | None, time_limit: float | None
+    ) -> "Limits":
         if k is not None:
             k = checks.one_of("k", k, [PLANTED]) if isinstance(k, str) else checks.whole("k", k)
         if coverage is not None:
@@ -62,7 +64,7 @@ class Plan(NamedTuple):
     """Every entry on every data set, with every seed that it takes."""
 
     data: Mapping[Hashable, DataSet] = {}
-    entries: Mapping[str, Any] = {}
+    entries: Mapping[str, Entry] = {}
     """An entry is None if a file could not hold it."""
     limits: Limits = Limits()
     seeds: tuple[int, ...] = ()

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from gpubmf.comparison.entries import is_runnable
+from gpubmf.comparison.entries import Entry, is_runnable
 from gpubmf.factorize import METHODS
 from gpubmf.factors.factorization import Factorization
 from gpubmf.kernels.devices import to_host
@@ -21,7 +21,7 @@ GIVEN = "given"
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
-def recipe_of(entry: Any) -> str:
+def recipe_of(entry: Entry) -> str:
     """It covers the options and the code of a user's function, but not what that calls."""
     if not is_runnable(entry):
         return GIVEN

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 from gpubmf import checks
 from gpubmf.comparison import storage, tables
 from gpubmf.comparison.entries import Entries, as_json, from_json, labelled
-from gpubmf.comparison.experiment import Experiment, Progress
+from gpubmf.comparison.experiment import Client, Experiment, Progress
 from gpubmf.comparison.groups import Groups, by_data, by_level
-from gpubmf.comparison.inputs import DataLike, data_sets
+from gpubmf.comparison.inputs import DataLike, Masks, data_sets
 from gpubmf.comparison.measures import (
     COVERAGES,
     FACTORS,
@@ -227,9 +227,9 @@ class Comparison:
         save: str | PathLike[str] | None = None,
         rank: bool = False,
         threshold: ThresholdLike | None = None,
-        missing: Any = None,
+        missing: Masks = None,
         device: str = "auto",
-        client: Any = None,
+        client: Client = None,
         progress: Progress | None = None,
     ) -> Comparison:
         """Add methods, data sets or seeds, and do only the runs that are new.
@@ -261,7 +261,7 @@ class Comparison:
         save: str | PathLike[str] | None,
         rank: bool,
         device: str,
-        client: Any,
+        client: Client,
         progress: Progress | None,
     ) -> Comparison:
         checks.one_of("device", device, DEVICES)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gpubmf.comparison.entries import is_runnable
+from gpubmf.comparison.entries import Entry, is_runnable
 from gpubmf.engine.interruption import Interrupted
 from gpubmf.errors import GpubmfError, InputError
 from gpubmf.factorize import METHODS, factorize
@@ -82,7 +82,7 @@ class Task(NamedTuple):
 
     run: Run
     """Its names and its seed."""
-    entry: Any
+    entry: Entry
     limits: Mapping[str, Any]
     truth: Factorization | None
 

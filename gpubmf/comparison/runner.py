@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from os import PathLike
-from typing import Any
 
 from gpubmf.comparison.entries import Entries, labelled
-from gpubmf.comparison.experiment import Progress
-from gpubmf.comparison.inputs import DataLike, data_sets
+from gpubmf.comparison.experiment import Client, Progress
+from gpubmf.comparison.inputs import DataLike, Masks, data_sets
 from gpubmf.comparison.plan import Limits, Plan, checked_seeds
 from gpubmf.comparison.results import Comparison
 from gpubmf.factorize import METHODS
@@ -28,9 +27,9 @@ def compare(
     again: str | Iterable[str] = (),
     rank: bool = False,
     threshold: ThresholdLike | None = None,
-    missing: Any = None,
+    missing: Masks = None,
     device: str = "auto",
-    client: Any = None,
+    client: Client = None,
     progress: Progress | None = None,
 ) -> Comparison:
     """Run, time and assess several methods. One that fails is reported in its row.

@@ -1,6 +1,7 @@
 """Saving a comparison, going on with it, and adding to it."""
 
 import datetime
+import gzip
 import os
 import pickle
 import sqlite3
@@ -158,3 +159,11 @@ def test_data_on_a_card_are_saved_and_taken_up_again(cupy, path):
     assert c["five", "grecond"].seconds == first["grecond"].seconds
     assert isinstance(c["five", "grecond"].factorization.A, cupy.ndarray)
     assert c["planted", "grecond"].recovery == 1
+
+
+def test_format_1_still_opens(path):
+    path.write_bytes(gzip.decompress(Path(__file__).with_name("version1.sqlite.gz").read_bytes()))
+    c = gpubmf.load(path)
+    assert c["five", "grecond"].assessment.errors.tolist() == [14, 6, 2]
+    assert c["five", "grecond"].factorization.factors[0].columns == (1, 2)
+    assert [row[0] for row in c.add(["asso"]).table("k").rows] == ["five", "planted rank=2"]
