@@ -1,4 +1,4 @@
-"""The quality of search. Plain NumPy checks every result."""
+"""The quality and the times of search. Plain NumPy multiplies out and recounts every result."""
 
 import math
 from fractions import Fraction
@@ -8,25 +8,138 @@ import numpy as np
 import gpubmf
 from benchmarks.harness import at_least, at_most, check, figure, once, wrong_cells
 
+GREEDY = "grecond asso greess naivecol hyper tiling grecond+ 8m panda panda+"
+
+
+def goal_of(key):
+    """A key such as "5" asks for five factors, and one such as "0.90" for that coverage."""
+    return {"coverage": float(key)} if "." in key else {"k": int(key)}
+
+
+def value_of(X, key, found):
+    """The errors at so many factors, or the factors for a coverage; infinite if it is missed."""
+    wrong = wrong_cells(X, found)
+    if "k" in goal_of(key):
+        check(found.k <= int(key), "too many factors")
+        return wrong
+    return found.k if wrong <= math.floor((1 - Fraction(key)) * X.count()) else math.inf
+
 
 def cell(X, key, **options):
-    """The seconds, and the errors at "5" factors or the factors for the coverage "0.90"."""
-    goal = {"coverage": float(key)} if "." in key else {"k": int(key)}
-    seconds, found = once(gpubmf.factorize, X, "search", **goal, **options)
-    wrong = wrong_cells(X, found)
-    if "k" in goal:
-        check(found.k <= goal["k"], "too many factors")
-        return seconds, wrong, found
-    check(wrong <= math.floor((1 - Fraction(key)) * X.count()), "coverage not reached")
-    return seconds, found.k, found
+    """The seconds, the value and the result of one search."""
+    seconds, found = once(gpubmf.factorize, X, "search", **goal_of(key), **options)
+    if not options.get("overcover", True):
+        allowed = X.to_array() | X.missing.to_array() if X.missing else X.to_array()
+        covered = found.A.astype(np.float32) @ found.B.astype(np.float32) > 0
+        check(not (covered & ~allowed).any(), "a zero is covered")
+    return seconds, value_of(X, key, found), found
 
 
-def default_effort(shared):
-    printed = shared.reference("printed-tables")
-    gpubmf.compare(shared.matrix("zoo"), gpubmf.sweep("search", k=[5, None]))
+def warm_up(data):
+    X = data.matrix("zoo")
+    for goal in {"k": 12}, {"coverage": 0.9}, {}:
+        gpubmf.factorize(X, "search", **goal)
+
+
+def against(data, title, references, *, least_better=0, **options):
+    """A table of our value for each cell of `references`, with theirs in brackets."""
+    rows, margins = [], []
+    for name in data.available(references):
+        X, theirs = data.matrix(name), references[name]
+        ours = {key: cell(X, key, **options)[1] for key in theirs}
+        margins += [theirs[key] - ours[key] for key in theirs]
+        rows.append([name, ", ".join(f"{key}: {ours[key]} ({theirs[key]})" for key in theirs)])
+    better, tied, worse = (int(np.sum(np.sign(margins) == sign)) for sign in (1, 0, -1))
+    rows.append(["better", f"{better}; {at_least(better, math.ceil(least_better * len(margins)))}"])
+    rows.append(["tied", str(tied)])
+    rows.append(["worse", f"{worse}; {at_most(worse, 0)}"])
+    return gpubmf.Table(title, ["data", "k or coverage: ours (theirs)"], rows)
+
+
+def many_factors(data):
+    warm_up(data)
+    ours = data.reference("search")
+    published = ours["undercover"] | data.reference("best-known")["published_errors"]
+    options = {"time_limit": 5, "least_better": 0.5}
+    yield against(data, "Published errors, 5 s a cell", published, **options)
+    title = "Published errors with no zero covered, 5 s a cell"
+    yield against(data, title, ours["from_below"], overcover=False, **options)
+
+
+def few_factors(data):
+    warm_up(data)
+    earlier, best = data.reference("search")["ten_seconds"], {}
+    for name, entry in data.reference("best-known")["paper"].items():
+        known = entry["errors"] | entry["factors"]
+        best[name] = {key: min(n, earlier.get(name, {}).get(key, n)) for key, n in known.items()}
+    yield against(data, "The paper's cells in 1 s, against 10 s of 0.1.0", best, time_limit=1)
+
+
+def best_greedy(X, key, seconds):
+    """The best value, and whose it is, of the greedy methods that take at most `seconds`."""
+    values = [(math.inf, "")]
+    for method in GREEDY.split():
+        for side, name in (X, method), (X.T, f"{method}, transposed"):
+            orient = {"orient": "columns"} if gpubmf.METHODS[method].orients else {}
+            try:
+                found = gpubmf.factorize(side, method, time_limit=seconds, **goal_of(key), **orient)
+            except gpubmf.TooLargeError:
+                continue
+            if found.stop_reason != "time limit":
+                values.append((value_of(side, key, found), name))
+    return min(values)
+
+
+def against_greedy(data):
+    cells = {
+        "undercover_heart": ("204", "0.99"),
+        "americas_large": ("300", "0.99"),
+        "rmplib_plain_medium_01": ("100", "0.95"),
+        "rmplib_plain_large_01": ("200", "0.90"),
+        "nfs": ("20", "100"),
+        "connect": ("20", "0.95"),
+    }
+    warm_up(data)
+    rows = []
+    for name in data.available(cells):
+        X = data.matrix(name)
+        for key in cells[name]:
+            (theirs, method), (_, ours, _) = best_greedy(X, key, 0.2), cell(X, key, time_limit=1)
+            rows.append([name, key, method, ours, at_most(ours, theirs)])
+    header = ["data", "k or coverage", "best greedy method", "search", "target"]
+    yield gpubmf.Table("Search in 1 s, against the greedy methods in 0.2 s each", header, rows)
+
+
+def ratings():
+    """A planted matrix of the shape of MovieLens 100K, with nine cells in ten unknown."""
+    noise = {"additive": 0.1, "destructive": 0.1}
+    X = gpubmf.datasets.planted(943, 1682, 10, density=0.2, **noise).X.to_array()
+    hidden = np.random.default_rng(0).random(X.shape) < 0.9
+    return gpubmf.as_matrix(X & ~hidden, missing=hidden)
+
+
+def times(data):
+    warm_up(data)
+    matrices = {
+        name: data.matrix(name) for name in data.available(["dna", "connect", "nfs", "retail"])
+    }
+    rows = []
+    for name, X in (matrices | {"943 x 1,682, 90% unknown": ratings()}).items():
+        for key in "20", "0.50":
+            seconds, value, _ = cell(X, key)
+            limited, value_in_time, _ = cell(X, key, time_limit=1)
+            row = [value, figure(seconds), value_in_time, figure(limited), at_most(limited, 2.25)]
+            rows.append([name, key, *row])
+    header = ["data", "k or coverage", "default effort", "s", "time_limit=1", "s", "target"]
+    yield gpubmf.Table("The times of search", header, rows)
+
+
+def default_effort(data):
+    printed = data.reference("printed-tables")
+    warm_up(data)
     rows, margins, times, quality = [], [], [], []
     for name in printed["table2"]:
-        X = shared.matrix(name)
+        X = data.matrix(name)
         rows.append([name])
         for table in "table2", "table3":
             for key in printed[table][name]["asso"]:
@@ -65,30 +178,3 @@ def default_effort(shared):
         rows.append([seed, errors, wrong_cells(X, truth), figure(seconds), *chosen])
     header = ["seed", "errors", "true factors", "s", "k by MDL", "k by held-out cells"]
     yield gpubmf.Table("Planted 2,000 x 1,000 of rank 20, 5% flipped; k up to 30", header, rows)
-
-    rows = []
-    for name in "connect", "nfs", "retail":
-        X = shared.matrix(name)
-        seconds, errors, _ = cell(X, "20")
-        others = [
-            wrong_cells(X, gpubmf.factorize(X, method, k=20)) for method in ("grecond", "asso")
-        ]
-        rows.append([name, errors, *others, figure(seconds), at_most(seconds, 30)])
-    yield gpubmf.Table(
-        "Errors at k = 20", ["data", "search", "GreConD", "Asso", "s", "target"], rows
-    )
-
-
-def ten_seconds(shared):
-    known = shared.reference("best-known")
-    paper = {name: entry["errors"] | entry["factors"] for name, entry in known["paper"].items()}
-    for title, values in ("best known", paper), ("published", known["published_errors"]):
-        rows, margins = [], []
-        for name, cells in values.items():
-            X = shared.matrix(name)
-            ours = {key: cell(X, key, time_limit=10)[1] for key in cells}
-            margins += [cells[key] - ours[key] for key in cells]
-            rows.append([name, ", ".join(f"{key}: {ours[key]} ({cells[key]})" for key in cells)])
-        counts = [sum(np.sign(margins) == sign) for sign in (1, 0, -1)]
-        rows.append(["all", "{} beaten, {} matched, {} missed".format(*counts)])
-        yield gpubmf.Table(f"Search with 10 s a cell ({title})", ["data", "k or coverage"], rows)

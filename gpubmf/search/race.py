@@ -31,9 +31,12 @@ _MOST_POOL_SHARE, _LEAST_POOL_SHARE, _POOL_DECAY = 0.3, 0.05, 0.4
 """The pool's share of a lap decays as far as it is spent in vain."""
 _CHOOSING_SHARE = 0.9
 _ELITE = 6
+"""So many of the best solutions are kept."""
 _WALK_LENGTHS = 0.25, 0.5, 1, 2
+"""As multiples of ample work."""
 _RESTART_ODDS, _GIVEN_START_ODDS = 0.75, 0.2
 _KEPT_SHARES = 0, 0, 0.5, 0.8
+"""Of the factors of a good solution, in a restart."""
 _BRIEF = 0.06
 """A walk with this share of ample work can mend a solution, but cannot catch up from a restart."""
 _ROUNDS_PER_FACTOR = 8
@@ -53,8 +56,8 @@ class Race:
             from gpubmf.search.pool.swaps import Swaps
 
             self._layout, self._swaps, self._pool = layout, Swaps(layout, rng), Pool(layout, rng)
-        self._shares, self._pool_share = _FIRST_SHARES, _MOST_POOL_SHARE
-        fills_a_card = on_gpu(problem.target.ones) and budget.work == math.inf
+        self.shares, self._pool_share = _FIRST_SHARES, _MOST_POOL_SHARE
+        fills_a_card = on_gpu(problem.target.ones) and problem.effort == math.inf
         self._reserved = _CHAINS_SHARE_ON_A_GPU if fills_a_card else 0
 
     def shortest_lap(self, k: int) -> float:
@@ -74,19 +77,13 @@ class Race:
         The lap ends at once with a solution whose error is low enough.
         """
         if not self.has_rivals:
-            results = []
             for found in self._run_chains(budget):
-                results = [found]
                 yield found
-            self._admit(results)
+            self._admit([found])
             return
-        pool_share = (1 - self._reserved) * self._pool_share
-        shares = np.append(self._allotted() * (1 - pool_share), pool_share)
-        costs, results = np.full(len(self._shares), math.inf), []
-        # The swaps go first, since they answer sooner.
-        for runner in *np.argsort(-shares[:_CHAINS], kind="stable"), _CHAINS:
-            part = budget.part(shares[runner] / shares.sum())
-            shares[runner] = 0
+        results: list[Found] = []
+        costs = np.full(len(self.shares), math.inf)
+        for runner, part in self._turns(budget):
             for run in self._runs(runner, part):
                 for found in run:
                     if found[1].error <= self._problem.enough:
@@ -94,8 +91,8 @@ class Race:
                         yield found
                         return
                     yield found
-                costs[runner] = min(costs[runner], found[0])
                 results.append(found)
+                costs[runner] = min(costs[runner], found[0])
                 self._pool.add(self._layout.to_board(found[1], part), part)
                 if runner != _CHAINS:
                     self._pool.add(self._swaps.factors, part)
@@ -104,15 +101,19 @@ class Race:
         self._admit(results)
         yield from self._combine(budget.part(1))
 
-    def _allotted(self) -> np.ndarray:
-        shares = (1 - self._reserved) * self._shares
+    def _turns(self, budget: Budget) -> Iterator[tuple[int, Budget]]:
+        """Each runner with its part of a lap. The swaps go first, since they answer sooner."""
+        shares = (1 - self._reserved) * (1 - self._pool_share) * self.shares
         shares[_CHAINS] += self._reserved
-        return shares
+        left = 1.0
+        for runner in *np.argsort(-shares[:_CHAINS], kind="stable").tolist(), _CHAINS:
+            yield runner, budget.part(shares[runner] / left)
+            left -= shares[runner]
 
     def _reward(self, has_won: np.ndarray) -> None:
         if has_won.any():
-            self._shares = (1 - _PRIZE) * self._shares + _PRIZE * has_won / has_won.sum()
-        self._shares = (1 - _RELAPSE) * self._shares + _RELAPSE * _FIRST_SHARES
+            self.shares = (1 - _PRIZE) * self.shares + _PRIZE * has_won / has_won.sum()
+        self.shares = (1 - _RELAPSE) * self.shares + _RELAPSE * _FIRST_SHARES
 
     def _admit(self, results: list[Found]) -> None:
         """Keep the best solutions, one for each cost. A newer one takes the place of its equal."""
@@ -128,7 +129,7 @@ class Race:
         # Long walks go deeper, and short ones bring more rectangles to the pool.
         length = self._swaps.ample_work(self._k) * self._rng.choice(_WALK_LENGTHS)
         walks = max(1, round(budget.left / length))
-        is_favourite = runner == self._shares[:_CHAINS].argmax() and not self._is_stuck
+        is_favourite = runner == self.shares[:_CHAINS].argmax() and not self._is_stuck
         stays = is_favourite or budget.left < self.shortest_lap(self._k)
         while walks and budget.used < 1:
             restarts = not stays and self._rng.random() < _RESTART_ODDS
@@ -144,7 +145,7 @@ class Race:
         rng = self._rng
         if rng.random() < _GIVEN_START_ODDS:
             return self._starts[rng.integers(len(self._starts))]
-        _, solution = self._elite[rng.integers(min(3, len(self._elite)))]
+        _, solution = self._elite[rng.integers(min(_ELITE // 2, len(self._elite)))]
         kept = np.flatnonzero(rng.random(solution.extents.shape[0]) < rng.choice(_KEPT_SHARES))
         return Solution(take(solution.extents, kept), take(solution.intents, kept), 0)
 

@@ -1,14 +1,13 @@
-"""Swaps: grow a rectangle through a wrong cell, and let it replace the factor least missed.
+"""Swaps: grow a rectangle through a cell, and let it replace the factor least missed.
 
 Rows and columns play the same part. Each swap calls one side *near* and the other *far*, at random;
-the wrong cell lies in a near `line` and a far line, its `cross`.
+the cell lies in a near `line` and a far line, its `cross`.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from gpubmf.kernels.cpu.draws import below, draw
 from gpubmf.kernels.cpu.jit import (
     OutBytes,
     OutFloats32,
@@ -18,9 +17,8 @@ from gpubmf.kernels.cpu.jit import (
     kernel,
 )
 from gpubmf.kernels.cpu.lanes import load_cells
-from gpubmf.kernels.cpu.sets import assign, fill, list_members
+from gpubmf.kernels.cpu.sets import assign, list_members
 from gpubmf.kernels.sweeps.board import (
-    LISTED,
     MISSED,
     NOBODY,
     OVERCOVERED,
@@ -31,18 +29,15 @@ from gpubmf.kernels.sweeps.board import (
     owner,
     set_worth,
 )
+from gpubmf.kernels.sweeps.seeds import any_one, roll, seed, wrong_cell
 
 BEST_COST, BEST_ERROR, OLDEST, NEWEST = range(4)
 """The entries of `Walk.record`."""
 
-# Of a hundred swaps at an uncovered one, those below each bound start from: its line; that and
-# another line; any factor; a factor beside it.
-_LINE, _PAIR, _ANY_FACTOR, _ALL = 26, 80, 84, 100
-_ANY_ONE = 40
-"""Of a hundred swaps, these begin at any one. They regroup what is covered, to free a factor."""
+_ANY_ONE_PERCENT = 40
+"""These swaps begin at any one. They regroup what is covered, to free a factor."""
 _ZERO_ODDS = 5
 """One in so many visits to a covered zero refits its factor. The others only add weight."""
-_TRIES = 8
 _SWAP_WORK, _PASS_WORK, _WORD_WORK = 80, 45, 4
 
 
@@ -83,48 +78,6 @@ class Rules(NamedTuple):
 
 
 @inline
-def _roll(dice: OutLine, bound: int) -> int:
-    dice[0] += np.uint64(1)
-    return below(draw(dice[0], 0), bound)
-
-
-@inline
-def _flip(lines: OutLine, line: int) -> None:
-    lines[line >> 6] ^= np.uint64(1) << np.uint64(line & 63)
-
-
-@inline
-def _add(lines: OutLine, line: int) -> None:
-    lines[line >> 6] |= np.uint64(1) << np.uint64(line & 63)
-
-
-@inline
-def _partner(side: Side, line: int, dice: OutLine) -> int:
-    """A random line of the other side with which `line` has a one."""
-    first = side.first_one[line]
-    return side.ones[first + _roll(dice, side.first_one[line + 1] - first)]
-
-
-@inline
-def _wrong_cell(board: Board, dice: OutLine) -> int:
-    """Draw a wrong cell, and strike from the list those met on the way that are right again."""
-    while True:
-        at = _roll(dice, board.tally[LISTED])
-        cell = board.wrong[at]
-        if (board.cover[cell] == 0) == (board.worth[cell] > 0):
-            return cell
-        board.is_listed[cell] = False
-        board.tally[LISTED] -= 1
-        board.wrong[at] = board.wrong[board.tally[LISTED]]
-
-
-@inline
-def _any_one(board: Board, dice: OutLine) -> int:
-    j = board.rows.ones[_roll(dice, len(board.rows.ones))]
-    return _partner(board.columns, j, dice) * board.rows.stride + j
-
-
-@inline
 def _weigh(board: Board, walk: Walk, rules: Rules, cell: int) -> None:
     """Give a cell extra weight, and take back the weights that have had their time."""
     record, size, stride = walk.record, len(walk.weighted), board.rows.stride
@@ -140,48 +93,6 @@ def _weigh(board: Board, walk: Walk, rules: Rules, cell: int) -> None:
         cell = walk.weighted[at]
         set_worth(board, cell, board.worth[cell] - walk.extra[at])
         record[OLDEST] += 1
-
-
-@inline
-def _seed(board: Board, dice: OutLine, near: Side, far: Side, line: int, cross: int) -> int:
-    """Choose the trial's first near lines. Returns the factor that it is to replace, if known."""
-    trial, cell = near.factors[-1], line * near.stride + cross * far.stride
-    if board.worth[cell] < 0:
-        factor = owner(board.cover[cell])
-        assign(trial, near.factors[factor])
-        if _roll(dice, 2):
-            _flip(trial, line)
-        return factor
-
-    kind = _roll(dice, _ALL)
-    fill(trial, 0)
-    _add(trial, line)
-    if kind < _LINE:
-        return NOBODY
-    if kind < _PAIR:
-        other = line
-        for _ in range(_TRIES if kind % 2 else 1):
-            other = _partner(far, cross, dice)
-            if other != line and not board.cover[other * near.stride + cross * far.stride]:
-                break
-        _add(trial, other)
-        return NOBODY
-
-    factor = NOBODY
-    for _ in range(0 if kind < _ANY_FACTOR else _TRIES):
-        factor = owner(board.cover[_partner(far, cross, dice) * near.stride + cross * far.stride])
-        if factor != NOBODY:
-            break
-    if factor == NOBODY:
-        factor = _roll(dice, len(board.loss))
-        assign(trial, near.factors[factor])
-    elif kind % 2:
-        assign(trial, near.factors[factor])
-        _add(trial, line)
-    else:
-        size = list_members(near.factors[factor], near.members)
-        _add(trial, near.members[_roll(dice, size)])
-    return factor
 
 
 @inline
@@ -233,7 +144,7 @@ def _least_missed(loss: OutInts, shared: OutInts, dice: OutLine, most: int) -> i
         least = min(least, loss[factor] - shared[factor])
     if least > most:
         return NOBODY
-    factor = _roll(dice, k)
+    factor = roll(dice, k)
     while loss[factor] - shared[factor] != least:
         factor = (factor + 1) % k
     return factor
@@ -241,15 +152,15 @@ def _least_missed(loss: OutInts, shared: OutInts, dice: OutLine, most: int) -> i
 
 @inline
 def _swap(board: Board, walk: Walk, rules: Rules, cell: int) -> int:
-    """Try one swap at a wrong cell. Returns the factor that it replaced, if any."""
+    """Try one swap at a cell. Returns the factor that it replaced, if any."""
     near, far, dice = board.rows, board.columns, walk.dice
     line, cross = cell // near.stride, cell % near.stride
-    if _roll(dice, 2):
+    if roll(dice, 2):
         near, far, line, cross = far, near, cross, line
-    tolerance = rules.tolerances[_roll(dice, len(rules.tolerances))]
+    tolerance = rules.tolerances[roll(dice, len(rules.tolerances))]
     # Half of the trials begin without the lines that only break even.
-    threshold = _roll(dice, 2) * min(rules.reward, rules.penalty) / 2
-    victim = _seed(board, dice, near, far, line, cross)
+    threshold = roll(dice, 2) * min(rules.reward, rules.penalty) / 2
+    victim = seed(board, dice, near, far, line, cross)
     while True:  # Once to find a victim if there is none yet, and once in the victim's place.
         passes, loss = 3, 0
         if victim != NOBODY:
@@ -293,14 +204,13 @@ def swap(board: Board, walk: Walk, rules: Rules, work: int) -> None:
     dice = walk.dice
     while board.tally[WORK] < work and walk.record[BEST_ERROR] > rules.enough:
         board.tally[WORK] += _SWAP_WORK
-        if _roll(dice, _ALL) < _ANY_ONE:
-            cell = _any_one(board, dice)
+        if roll(dice, 100) < _ANY_ONE_PERCENT:
+            cell = any_one(board, dice)
         else:
-            cell = _wrong_cell(board, dice)
+            cell = wrong_cell(board, dice)
             _weigh(board, walk, rules, cell)
-        if board.worth[cell] < 0 and (
-            owner(board.cover[cell]) == NOBODY or _roll(dice, _ZERO_ODDS)
-        ):
+        is_zero = board.worth[cell] < 0
+        if is_zero and (owner(board.cover[cell]) == NOBODY or roll(dice, _ZERO_ODDS)):
             continue
         factor = _swap(board, walk, rules, cell)
         if factor != NOBODY:

@@ -95,8 +95,9 @@ class Layout:
     def __init__(self, problem: Problem, rows: Axis, columns: Axis) -> None:
         self.problem, self.rows, self.columns = problem, rows, columns
         data, overcover = problem.data, problem.objective.overcover
-        self.prices = reward, penalty = problem.worth if overcover else (1, 1)
-        """The cost of a missed one, and of a covered zero if that is allowed."""
+        reward, penalty = problem.worth
+        self.prices = reward, penalty if overcover else reward
+        """The cost of a missed one and of a covered zero. If that is forbidden, they are equal."""
         zero = -penalty if overcover else -math.inf
         self.worth = np.where(self._cells(data), np.float32(reward), np.float32(zero))
         """What it gains to cover each distinct cell, with all its copies."""

@@ -60,7 +60,8 @@ class Pool:
         self._rectangles: OrderedDict[Rectangle, None] = OrderedDict()
 
     def add(self, factors: Factors, budget: Budget) -> None:
-        pairs = zip(*factors, strict=True)
+        is_used = factors.extents.any(axis=1) & factors.intents.any(axis=1)
+        pairs = zip(factors.extents[is_used], factors.intents[is_used], strict=True)
         self._renew([Rectangle(extent.tobytes(), intent.tobytes()) for extent, intent in pairs])
         budget.spend(_ADDING_WORK * len(factors.extents))
 
