@@ -13,17 +13,6 @@ from gpubmf.search.problem import Problem
 from tests.cases import rectangles
 
 GREEDY = "grecond asso greess naivecol hyper tiling grecond+ 8m panda panda+"
-    "grecond",
-    "asso",
-    "greess",
-    "naivecol",
-    "hyper",
-    "tiling",
-    "grecond+",
-    "8m",
-    "panda",
-    "panda+",
-]
 SPARSE = np.random.default_rng(0).random((120, 90)) < 0.05
 
 
