@@ -18,9 +18,12 @@ from gpubmf.search.pool.layout import Layout
 from gpubmf.search.pool.styles import POLISH, STYLES
 from gpubmf.search.problem import Found, Problem, padded
 
-_FIRST_SHARES = np.array([0.2, 0.2, 0.2, 0.4])
-"""Of a lap, for each style and then for the chains."""
 _CHAINS = len(STYLES)
+"""The chains' place among the runners, after the styles."""
+_FEW_FACTORS = 25
+_CHAINS_SHARE_FOR_FEW, _CHAINS_SHARE_FOR_MANY = 0.9, 0.25
+"""What they get at first. At `_FEW_FACTORS` it is halfway between these."""
+_CLEAR_LEAD = 0.8
 _CHAINS_SHARE_ON_A_GPU = 0.85
 """What they get at least under a time limit, since the other moves leave the card idle."""
 _PRIZE = 0.6
@@ -45,7 +48,8 @@ _ROUNDS_PER_FACTOR = 8
 class Race:
     """The kinds of move that suit a problem, and the best solutions that they have found."""
 
-    def __init__(self, problem: Problem, budget: Budget, rng: np.random.Generator) -> None:
+    def __init__(self, problem: Problem, k: int, budget: Budget, rng: np.random.Generator) -> None:
+        """Prepare for solutions of about k factors."""
         self._problem, self._rng = problem, rng
         layout = Layout.within(problem, budget)
         self.has_rivals = layout is not None
@@ -56,9 +60,19 @@ class Race:
             from gpubmf.search.pool.swaps import Swaps
 
             self._layout, self._swaps, self._pool = layout, Swaps(layout, rng), Pool(layout, rng)
-        self.shares, self._pool_share = _FIRST_SHARES, _MOST_POOL_SHARE
+        fewness = 1 / (1 + (k / _FEW_FACTORS) ** 2)
+        chains = fewness * _CHAINS_SHARE_FOR_FEW + (1 - fewness) * _CHAINS_SHARE_FOR_MANY
+        self._first_shares = np.array([(1 - chains) / len(STYLES)] * len(STYLES) + [chains])
+        self.shares = self._first_shares
+        """What each runner gets of the next lap."""
+        self._pool_share = max(_LEAST_POOL_SHARE, (1 - fewness) * _MOST_POOL_SHARE)
         fills_a_card = on_gpu(problem.target.ones) and problem.effort == math.inf
         self._reserved = _CHAINS_SHARE_ON_A_GPU if fills_a_card else 0
+
+    @property
+    def chains_lead(self) -> bool:
+        """Whether the other runners are next to nothing beside the chains."""
+        return not self.has_rivals or self.shares[_CHAINS] > _CLEAR_LEAD
 
     def shortest_lap(self, k: int) -> float:
         """The least work in which a lap can be expected to mend a solution with k factors."""
@@ -113,7 +127,7 @@ class Race:
     def _reward(self, has_won: np.ndarray) -> None:
         if has_won.any():
             self.shares = (1 - _PRIZE) * self.shares + _PRIZE * has_won / has_won.sum()
-        self.shares = (1 - _RELAPSE) * self.shares + _RELAPSE * _FIRST_SHARES
+        self.shares = (1 - _RELAPSE) * self.shares + _RELAPSE * self._first_shares
 
     def _admit(self, results: list[Found]) -> None:
         """Keep the best solutions, one for each cost. A newer one takes the place of its equal."""

@@ -35,7 +35,7 @@ def fewest_errors(
     useful = problem.ones if problem.objective.limits else min(problem.data.shape) + problem.n_fixed
     k = min(problem.goal.k or longest + 1, max(longest, useful))
     budget = ample_part(problem, k, budget)
-    race = Race(problem, budget, rng)
+    race = Race(problem, k, budget, rng)
     race.begin(k, starts)
     lengths = list(_LAPS[: 1 + race.has_rivals * int(budget.left / _WORK_PER_LAP)])
     yield starts[0]
@@ -50,6 +50,8 @@ def fewest_errors(
                 return
             if cost < lowest:
                 yield (lowest := cost), solution
+        if race.chains_lead:  # They do better in one long anneal than in several.
+            lengths = [1]
 
 
 def fewest_factors(
@@ -60,7 +62,7 @@ def fewest_factors(
     While that is easy, twice as many are dropped each time.
     """
     budget = ample_part(problem, best.extents.shape[0], budget)
-    race, stride = Race(problem, budget, rng), 1
+    race, stride = Race(problem, best.extents.shape[0], budget, rng), 1
     work = shortest = race.shortest_lap(best.extents.shape[0])
     while (size := best.extents.shape[0]) > max(1, problem.n_fixed) and budget.used < 1:
         stride = min(stride, size // 2, size - problem.n_fixed)

@@ -16,9 +16,11 @@ from gpubmf.kernels.duplicates import fingerprints
 from gpubmf.kernels.words import n_words
 from gpubmf.methods import asso, eightm, grecond, grecond_plus, greess, hyper, naivecol, tiling
 from gpubmf.methods.panda import PANDA, PANDA_PLUS
+from gpubmf.search.pool.layout import Layout
 from gpubmf.search.problem import Problem
 
 _FIFTH = 0.2
+_SHARE_BEFORE_SWAPS, _SHARE_OTHERWISE = 0.08, 0.6
 _SLACK = 2
 """A method may take this many times the factors of NaiveCol, and still be worth starting from."""
 _HOPE = 16
@@ -27,9 +29,10 @@ _HOPE = 16
 _CALL_WORK, _WORK_PER_WORD = 300_000, 15
 """What any method takes before it begins. Putting its result in order takes as much again."""
 _ORDERING_WORK = 40_000
-_CONCEPT_WORK = 4_000
-_REFUSAL_SHARE = 0.25
-"""Too many concepts show in a sample, after about this share of the work of listing them."""
+_CONCEPT_WORK = 5_000
+"""What Tiling may take for each factor, for each concept that it is allowed."""
+_TILING_SHARE = 0.3
+"""It is charged this share of that, since its work cannot be told from the size of a matrix."""
 
 
 class Size(NamedTuple):
@@ -81,22 +84,23 @@ _OTHERS = (
 def greedy_starts(problem: Problem, budget: Budget) -> Iterator[Solution]:
     """The results of the greedy methods on the matrix and its transpose, the quickest first.
 
-    NaiveCol always runs, since it reaches any coverage. It, GreConD and Asso differ most, so each
-    runs on each side where it fits in a fifth of the budget. The others share one more fifth.
+    NaiveCol always runs, since it reaches any coverage. Each other method runs where it fits in a
+    fifth of the budget. But where swaps will follow, they overtake a method sooner than a slow one
+    ends. Then only GreConD and Asso on the matrix have that right, and the rest share a little.
     """
-    fifth = _FIFTH * budget.left
     starts = _Starts(problem, budget)
     yield starts.first  # At once, for Ctrl-C or the time limit may come at any moment.
     starts.admit(starts.first)
-    turns = (_NAIVECOL, True), *itertools.product((_GRECOND, _ASSO), (False, True))
-    for greedy, is_turned in turns:
-        if solution := starts.run(greedy, is_turned, budget.part(1, most=fifth)):
+    fifth = _FIFTH * budget.left
+    for greedy in _GRECOND, _ASSO:
+        if solution := starts.run(greedy, False, budget.part(1, most=fifth)):
             yield solution
             starts.admit(solution)
-    shared = budget.part(1, most=fifth)
-    for greedy, is_turned in itertools.product(_OTHERS, (False, True)):
-        solution = starts.run(greedy, is_turned, shared)
-        if solution and starts.is_record(solution):
+    shared = budget.part(_SHARE_BEFORE_SWAPS if starts.swaps_follow else _SHARE_OTHERWISE)
+    turned = [(greedy, True) for greedy in (_NAIVECOL, _GRECOND, _ASSO)]
+    for greedy, is_turned in *turned, *itertools.product(_OTHERS, (False, True)):
+        solution = starts.run(greedy, is_turned, shared.part(1, most=fifth))
+        if solution and (greedy not in _OTHERS or starts.is_record(solution)):
             yield solution
             starts.admit(solution)
 
@@ -114,6 +118,7 @@ class _Starts:
         if self._overhead < _FIFTH**2 * budget.left:
             n, m = (len(np.unique(fingerprints(lines))) for lines in (data.rows, data.columns))
             self._distinct = n, m
+        self.swaps_follow = Layout.fits(math.prod(self._distinct), budget.left)
         each = _NAIVECOL.each(self._size(is_turned=False))
         budget.spend(self._overhead + each * self.first.extents.shape[0])
 
@@ -143,15 +148,14 @@ class _Starts:
             return None
         options = self._options(method)
         if method is tiling.METHOD:
-            concepts = (work - first - k * each) / (_CONCEPT_WORK + size.words / 8)
-            options["max_concepts"] = max(1, int(concepts))
+            options["max_concepts"] = 1 + int((work - first) / k / _CONCEPT_WORK)
+            budget.spend(_TILING_SHARE * work)
         # Under a time limit alone the clock has the last word, since the estimates are rough.
         is_timed = problem.effort == math.inf
         goal = Goal(k, problem.goal.max_error, watch.now() + work / 1e9 if is_timed else math.inf)
         try:
             found = run(method, self._data.T if is_turned else self._data, goal, options)
         except TooLargeError:
-            budget.spend(_REFUSAL_SHARE * work)
             return None
         budget.spend(first + each * found.extents.shape[0])
         if not found.extents.shape[0]:

@@ -54,7 +54,7 @@ def test_only_naivecol_runs_where_nothing_fits(monkeypatch):
 
 def race_on(X, k, effort=1):
     problem = Problem(gpubmf.as_matrix(X), gpubmf.Objective(), Goal(k), effort)
-    contest = race.Race(problem, Budget(1e9, math.inf), np.random.default_rng(0))
+    contest = race.Race(problem, k, Budget(1e9, math.inf), np.random.default_rng(0))
     one = gpubmf.factorize(X, k=1)
     contest.begin(k, [problem.scored(one.extents, one.intents)])
     return contest

@@ -76,17 +76,22 @@ def _gather(lines: Lines, width: int, indices: np.ndarray) -> Lines:
 class Layout:
     """A problem in terms of its distinct lines."""
 
+    @staticmethod
+    def fits(cells: int, work: float) -> bool:
+        """Whether a board of so many cells is worth setting up for a search of so much work."""
+        return cells <= _MOST_CELLS and _WORK_PER_CELL * cells <= _SETUP_SHARE * work
+
     @classmethod
     def within(cls, problem: Problem, budget: Budget) -> "Layout | None":
         """The layout, unless the problem is not plain, or is too large for it or the budget."""
-        data, allowance = problem.data, _SETUP_SHARE * budget.left
+        data = problem.data
         work = _SETUP_OVERHEAD + _WORK_PER_WORD * data.columns.size
-        if not problem.is_plain or work > allowance:
+        if not problem.is_plain or work > _SETUP_SHARE * budget.left:
             return None
         budget.spend(work)
         rows, columns = Axis.of_rows(data), Axis.of_rows(data.T)
         cells = len(rows.source) * len(columns.source)
-        if cells > _MOST_CELLS or _WORK_PER_CELL * cells > allowance:
+        if not cls.fits(cells, budget.left):
             return None
         require_memory(_BYTES_PER_CELL * cells, "the swaps of a search")
         budget.spend(_WORK_PER_CELL * cells)
