@@ -30,8 +30,8 @@ _PRIZE = 0.6
 """The part of all shares that goes to the winners of a lap."""
 _RELAPSE = 0.25
 """The part that is divided as at first, so that no kind of move is given up for good."""
-_MOST_POOL_SHARE, _LEAST_POOL_SHARE, _POOL_DECAY = 0.3, 0.05, 0.4
-"""The pool's share of a lap decays as far as it is spent in vain."""
+_POOL_SHARE, _POOL_DECAY = 0.3, 0.25
+"""The pool's share of a lap at most. It decays as far as it is spent in vain, down to a half."""
 _CHOOSING_SHARE = 0.9
 _ELITE = 6
 """So many of the best solutions are kept."""
@@ -65,7 +65,7 @@ class Race:
         self._first_shares = np.array([(1 - chains) / len(STYLES)] * len(STYLES) + [chains])
         self.shares = self._first_shares
         """What each runner gets of the next lap."""
-        self._pool_share = max(_LEAST_POOL_SHARE, (1 - fewness) * _MOST_POOL_SHARE)
+        self._pool_share = self._first_pool_share = _POOL_SHARE * (1 - fewness)
         fills_a_card = on_gpu(problem.target.ones) and problem.effort == math.inf
         self._reserved = _CHAINS_SHARE_ON_A_GPU if fills_a_card else 0
 
@@ -172,12 +172,12 @@ class Race:
         """Choose factors from the pool, and polish them."""
         chosen = self._pool.choose(self._k, self._elite[0], budget.part(_CHOOSING_SHARE))
         decayed = self._pool_share * (1 - _POOL_DECAY * budget.used)
-        self._pool_share = max(_LEAST_POOL_SHARE, decayed)
+        self._pool_share = max(self._first_pool_share / 2, decayed)
         if chosen is None:
             return
         part = budget.part(1, most=self.shortest_lap(self._k))
         *_, found = self._swaps.anneal(chosen, self._k, POLISH, part)
         if found[0] < self._elite[0][0]:
-            self._pool_share = _MOST_POOL_SHARE
+            self._pool_share = _POOL_SHARE
         self._admit([found])
         yield found

@@ -14,6 +14,8 @@ from gpubmf.search.race import Race
 
 _ROUNDS_PER_LINE = 20
 """Small problems need no more rounds than this for each factor and each row or column."""
+_LEAST_WORK = 60_000_000
+"""Those of the smallest would be outweighed by the Python around them."""
 _LAPS = 1, 2, 3, 4, 5, 5
 """The lengths of the laps at a given k, in proportion."""
 _WORK_PER_LAP = 50_000_000
@@ -23,8 +25,9 @@ _DROP_OVERHEAD, _DROP_PER_WORD = 500_000, 20
 
 
 def ample_part(problem: Problem, k: int, budget: Budget) -> Budget:
-    rounds = _ROUNDS_PER_LINE * k * (100 + sum(problem.data.shape)) * problem.effort
-    return budget.part(1, most=rounds * round_cost(problem, k))
+    """The part of a budget that a problem with k factors can put to use."""
+    rounds = _ROUNDS_PER_LINE * k * (100 + sum(problem.data.shape))
+    return budget.part(1, most=problem.effort * max(_LEAST_WORK, rounds * round_cost(problem, k)))
 
 
 def fewest_errors(

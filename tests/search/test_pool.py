@@ -13,7 +13,8 @@ from gpubmf.engine.method import Goal, Solution
 from gpubmf.kernels.devices import to_host
 from gpubmf.kernels.primitives import pack, unpack
 from gpubmf.search.pool.layout import Layout
-from gpubmf.search.pool.rectangles import Pool, _program
+from gpubmf.search.pool.program import program_for
+from gpubmf.search.pool.rectangles import Pool
 from gpubmf.search.pool.styles import COLD, STYLES
 from gpubmf.search.pool.swaps import Swaps
 from gpubmf.search.problem import Problem
@@ -116,7 +117,7 @@ def test_the_pool_comes_close_to_the_best_choice_of_its_rectangles(objective):
         highest = max(worth[A[:, some] @ B[some]].sum() for some in choices)
 
         cells = [np.flatnonzero(np.outer(A[:, f], B[f])) for f in range(10)]
-        gains, constraints, limits = _program(cells, worth.ravel(), 4, rng)
+        gains, constraints, limits, _ = program_for(cells, worth.ravel(), 4, rng)
         whole = milp(
             -gains, integrality=1, bounds=(0, 1), constraints=(constraints, -np.inf, limits)
         )
