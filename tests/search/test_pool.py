@@ -69,7 +69,7 @@ def test_a_walk_reports_what_a_recount_gives(objective):
         layout = layout_of(X, objective, hidden)
         swaps, (reward, penalty) = Swaps(layout, rng), layout.problem.worth
         start, before = no_factors(layout), reward * X.sum()
-        for k, style in zip((1, 4, 9, 9), (*STYLES, COLD), strict=True):
+        for k, style in zip((1, 4, 9, 9), STYLES, strict=True):
             *_, (cost, found) = swaps.anneal(start, k, style, work(1.5e6))
             covered = product(found, X.shape)
             missed, wrong = (X & ~covered).sum(), (covered & ~X & ~hidden).sum()

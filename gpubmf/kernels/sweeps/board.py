@@ -26,7 +26,6 @@ MISSED, OVERCOVERED, LISTED, WORK = range(4)
 NOBODY = -1
 
 _CELL_WORK = 5
-_FAINT = 2.0**-14
 
 
 class Side(NamedTuple):
@@ -64,6 +63,8 @@ class Board(NamedTuple):
     """Whether a cell is in `wrong`."""
     tally: OutInts
     """The two kinds of error, the length of `wrong`, and the work done in nanoseconds."""
+    dimming: int
+    """A covered one keeps its worth over this as its appeal."""
 
 
 @inline
@@ -77,14 +78,14 @@ def owner(cover: int) -> int:
 def show_appeal(board: Board, i: int, j: int) -> None:
     """Set a cell's appeal to its worth, if it is uncovered.
 
-    A covered one still breaks ties, since a factor that reaches over others makes them needless.
+    A covered one keeps a little, since a factor that reaches over others makes them needless.
     A covered zero keeps half its price, since two factors on the same zeros would lock each other.
     """
     rows, columns = board.rows, board.columns
     cell = i * rows.stride + j
     appeal = board.worth[cell]
     if board.cover[cell]:
-        appeal *= np.float32(_FAINT if appeal > 0 else 0.5)
+        appeal /= np.float32(board.dimming if appeal > 0 else 2)
     rows.appeal[cell] = appeal
     columns.appeal[j * len(rows.copies) + i] = appeal
 

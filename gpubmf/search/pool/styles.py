@@ -4,16 +4,22 @@ from typing import NamedTuple
 
 
 class Style(NamedTuple):
-    """How a walk gets out of a local optimum. Both means fade towards its end."""
+    """How a walk gets out of a local optimum. Heat and weights fade towards its end."""
 
     heat: float
     """The typical loss that a swap may bring at first, in cells, if the weakest factor has one."""
     tenure: int = 0
     """How many extra weights a wrong cell has on average at first."""
+    dimming: int = 1 << 14
+    """So many covered ones draw a new rectangle as much as one that is uncovered."""
 
 
-COLD, HOT, WEIGHTED = Style(heat=0.3), Style(heat=1.2), Style(heat=0.2, tenure=30)
-STYLES = COLD, HOT, WEIGHTED
-"""Cold suits sparse data, hot suits dense data, and weights move what neither can."""
+COLD = Style(heat=0.3)
+STYLES = (
+    COLD,  # It suits sparse data,
+    Style(heat=1.2),  # and this one dense data.
+    Style(heat=0.2, tenure=30, dimming=128),  # Weights move what neither can.
+    Style(heat=0.3, dimming=16),  # Its rectangles reach far over other factors, and regroup them.
+)
 POLISH = Style(heat=0.1)
 """For a solution that only needs its gaps filled."""

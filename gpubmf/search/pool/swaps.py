@@ -59,7 +59,7 @@ class Swaps:
 
     def anneal(self, start: Factors, k: int, style: Style, budget: Budget) -> Iterator[Found]:
         """Walk from `start` with k factors. The last that this yields is the best of the walk."""
-        self._load(start, k, budget)
+        self._load(start, k, style, budget)
         record = self._walk.record
         length = int(min(budget.left / _SLICES, _LONGEST_SLICE) / self._slowdown) + _SLICE_OVERHEAD
         reported, unreported_work = record[BEST_COST], 0
@@ -90,13 +90,14 @@ class Swaps:
             factor = lay_factors(self._board, factor, sign, _LONGEST_SLICE)
             self._charge(budget)
 
-    def _load(self, start: Factors, k: int, budget: Budget) -> None:
+    def _load(self, start: Factors, k: int, style: Style, budget: Budget) -> None:
         """Replace the factors on the board by those of `start`, and empty ones up to k."""
         self._lay_all(-1, budget)
         self._board = self._board._replace(
             rows=_holding(self._board.rows, start.extents, k),
             columns=_holding(self._board.columns, start.intents, k),
             loss=np.zeros(k, dtype=np.int64),
+            dimming=style.dimming,
         )
         self._lay_all(1, budget)
         self._walk = self._walk._replace(
@@ -142,6 +143,7 @@ def _empty_board(layout: Layout) -> Board:
         wrong=wrong,
         is_listed=is_one.view(np.uint8),
         tally=tally,
+        dimming=1,
     )
 
 
