@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import batch, gaps, limits, peers, rank, roles, search
+from benchmarks import batch, corners, gaps, limits, peers, rank, roles, search
 from benchmarks.harness import AbsentError, Data
 
 SUITES = {
@@ -17,6 +17,7 @@ SUITES = {
     "search-time": search.times,
     "roles": roles.least_size,
     "role-caps": roles.under_caps,
+    "corners": corners.run,
     "gaps": gaps.run,
 }
 

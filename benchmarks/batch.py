@@ -38,8 +38,8 @@ def variations(X, count):
     )
 
 
-def run(shared):
-    X = shared.matrix("mushroom").to_array()
+def run(data):
+    X = data.matrix("mushroom").to_array()
     members = list(variations(X, COUNT))
 
     def unpacked(some):
@@ -68,7 +68,7 @@ def run(shared):
     header = ["from", "ours, s", "all cores, s", "loop, s", "ratio", "target"]
     yield gpubmf.Table(f"{COUNT:,} factorizations of mushroom", header, rows)
 
-    zoo, rng = shared.matrix("zoo").to_array(), np.random.default_rng(0)
+    zoo, rng = data.matrix("zoo").to_array(), np.random.default_rng(0)
     As, Bs = (rng.integers(5, size=(100_000, *s), dtype="u1") == 0 for s in ((101, 10), (10, 28)))
     taken, scores = fastest(gpubmf.assess_many, zoo, As, Bs)
     check(
@@ -79,7 +79,7 @@ def run(shared):
     for count in 1_000, COUNT:
         code = (
             "import gpubmf, benchmarks.batch as b\n"
-            f"X = gpubmf.read({str(shared.path('mushroom'))!r})\n"
+            "X = gpubmf.datasets.load('mushroom')\n"
             f"gpubmf.assess_many(X, b.variations(X, {count})); print({PEAK_MB})"
         )
         results = f"results, twice while they are joined: {count * 2 * 2 * 8 * 120 // 10**6} MB"

@@ -36,16 +36,17 @@ def command(*words, **options):
     ]
 
 
-def measurements(shared, folder):
+def measurements(data, folder):
     timer = "import time; t = time.perf_counter(); import gpubmf; print(time.perf_counter() - t)"
     yield "import gpubmf, s", min(float(in_a_process(timer)[1]) for _ in range(5)), 0.3
     fresh = {"env": os.environ | {"NUMBA_CACHE_DIR": str(folder)}}
-    mushroom = shared.path("mushroom")
+    mushroom = folder / "mushroom.csv"
+    gpubmf.write(data.matrix("mushroom"), mushroom)
     yield "first ever `compare` on mushroom, s", command("compare", mushroom, **fresh), 15
     yield "a later `compare` on mushroom, s", command("compare", mushroom, **fresh), 2
     yield "a later `factorize` on mushroom, s", command("factorize", mushroom, **fresh), 2
     for name in gpubmf.datasets.PAPER:
-        shared.path(name)
+        data.path(name)
     yield "`reproduce`, s", command("reproduce", "--out", folder), 20
 
     for name, method, k, limit in (
@@ -53,15 +54,15 @@ def measurements(shared, folder):
         ("nfs", "grecond", None, 10),
         ("retail", "grecond", 100, 3),
     ):
-        X = shared.matrix(name)
+        X = data.matrix(name)
         seconds, found = fastest(
             lambda X, *a, **o: gpubmf.factorize(X.replace(), *a, **o), X, method, k=k
         )
         check(wrong_cells(X, found) == (gpubmf.assess(X, found).undercover[-1] if k else 0), name)
         yield f"{method} on {name}, {found.k:,} factors, s", seconds, limit
 
-    seconds, X = fastest(gpubmf.read, shared.path("retail"))
-    check(X.count() == shared.matrix("retail").count(), "retail")
+    seconds, X = fastest(gpubmf.read, data.path("retail"))
+    check(X.count() == data.matrix("retail").count(), "retail")
     yield "reading retail, s", seconds, 0.5
     users, rights = np.random.default_rng(0).integers((200_000, 5_000), size=(10**7, 2)).T
     pd.DataFrame({"user": users, "permission": rights}).to_csv(folder / "pairs.csv", index=False)
@@ -81,11 +82,11 @@ def measurements(shared, folder):
     yield "the same, s", seconds, None
 
 
-def run(shared):
+def run(data):
     with tempfile.TemporaryDirectory() as folder:
         rows = [
             [job, figure(value), at_most(value, limit) if limit else ""]
-            for job, value, limit in measurements(shared, Path(folder))
+            for job, value, limit in measurements(data, Path(folder))
         ]
     yield gpubmf.Table("Limits, on all cores", ["job", "ours", "target"], rows)
 

@@ -21,7 +21,8 @@ from benchmarks.harness import (
 
 RECORDED = json.loads(Path(__file__).with_name("peers.json").read_text())
 HEADER = ["input", "ours, ms", "all cores, ms", "peer, ms", "ratio", "target"]
-TARGETS = {"grecond": (5, 15), "greess": (2, 8), "asso": (5, 25), "panda": (2, 8)}
+LEAST_RATIO = 2
+MEANS_OVER_FCAR = {"grecond": 36, "greess": 20, "asso": 25, "panda": 8}
 PRODUCTS = [
     (8124, 120, 119, 0.045),
     (10000, 64, 10000, 0.1),
@@ -36,15 +37,16 @@ def table(title, timings, each, mean):
     rows, ratios = [], []
     for name, *seconds in timings:
         ratios.append(seconds[2] / seconds[0])
-        target = at_least(ratios[-1], min(each, 2) if seconds[2] < 0.05 else each) if each else ""
+        target = at_least(ratios[-1], each) if each else ""
         rows.append([name, *(figure(1000 * s) for s in seconds), figure(ratios[-1]), target])
     overall = geometric_mean(ratios)
-    rows.append(["geometric mean", "", "", "", figure(overall), at_least(overall, mean)])
+    verdict = at_least(overall, mean) if mean else ""
+    rows.append(["geometric mean", "", "", "", figure(overall), verdict])
     return gpubmf.Table(title, HEADER, rows)
 
 
-def factorizing(shared, name, method, **options):
-    X = shared.matrix(name).to_array()
+def factorizing(data, name, method, **options):
+    X = data.matrix(name).to_array()
     seconds, found = on_one_thread(gpubmf.factorize, X, method, **options)
     wrong = wrong_cells(X, found)
     check(wrong == gpubmf.assess(X, found).errors[-1] < X.sum(), f"{method} on {name}")
@@ -63,27 +65,41 @@ def product(A, B):
     return gpubmf.boolean_product(A, B)
 
 
-def run(shared):
+def run(data):
     scale = yardstick() / RECORDED["yardstick"]
     note = f"peers' recorded times x {scale:.2f}"
-    for method, targets in TARGETS.items():
-        timings = []
-        for name, seconds in RECORDED[method].items():
-            limits = {"asso": PYBMF["asso"], "panda": {"k": RECORDED["panda_k"].get(name)}}
-            ours = factorizing(shared, name, method, **limits.get(method, {}))
-            timings.append((name, *ours, scale * seconds))
-        yield table(f"{gpubmf.METHODS[method].title} ({note})", timings, *targets)
+    for method, mean in MEANS_OVER_FCAR.items():
+        peers, over_fcar, over_fastest = RECORDED[method], [], []
+        inputs = dict.fromkeys(name for times in peers.values() for name in times)
+        for name in data.available(inputs):
+            options = {
+                "asso": {"k": 10, "tau": 0.9, "strict": False},
+                "panda": {"k": RECORDED["panda_k"].get(name)},
+            }
+            ours = factorizing(data, name, method, **options.get(method, {}))
+            seconds, peer = min(
+                (times[name], peer) for peer, times in peers.items() if name in times
+            )
+            over_fastest.append((f"{name} ({peer})", *ours, scale * seconds))
+            if name in peers["fcaR"]:
+                over_fcar.append((name, *ours, scale * peers["fcaR"][name]))
+        title = gpubmf.METHODS[method].title
+        if over_fcar:
+            yield table(f"{title} over fcaR ({note})", over_fcar, LEAST_RATIO, mean)
+        if over_fastest:
+            yield table(f"{title} over the fastest peer ({note})", over_fastest, LEAST_RATIO, None)
 
     timings = [
         (
             f"{method}, {name}",
-            *factorizing(shared, name, method, **PYBMF.get(method, {"k": 10})),
-            scale * s,
+            *factorizing(data, name, method, **PYBMF.get(method, {"k": 10})),
+            scale * recorded[name],
         )
         for method, recorded in RECORDED["pybmf"].items()
-        for name, s in recorded.items()
+        for name in data.available(recorded)
     ]
-    yield table(f"PyBMF ({note})", timings, None, 1000)
+    if timings:
+        yield table(f"PyBMF ({note})", timings, None, 1000)
 
     plain, packed, rng = [], [], np.random.default_rng(0)
     recorded = zip(RECORDED["graphblas_product"], RECORDED["packed_product"], strict=True)
@@ -105,4 +121,4 @@ def run(shared):
             all_cores = fastest(product, *operands)[0]
             timings.append((f"{n} x {k} x {m}, {density}", seconds, all_cores, other))
     yield table("Boolean product, bool in and out (BLAS and SciPy run here)", plain, 3, 10)
-    yield table(f"Boolean product, packed in and out ({note})", packed, None, 2)
+    yield table(f"Boolean product, packed in and out ({note})", packed, LEAST_RATIO, LEAST_RATIO)

@@ -7,7 +7,6 @@ from gpubmf.engine.context import Context
 from gpubmf.engine.essential import essential_part
 from gpubmf.engine.method import Cost, Method, Step
 from gpubmf.kernels.climbing import Box, Seeds
-from gpubmf.kernels.devices import require_memory
 from gpubmf.kernels.words import copy, stack
 
 
@@ -29,8 +28,6 @@ def greess(context: Context) -> Iterator[Step]:
     >>> gpubmf.assess(X, gpubmf.factorize(X, "greess")).errors.tolist()
     [16, 10, 5, 2, 0]
     """
-    needed = 6 * 8 * (context.columns.size + context.m * context.rows.shape[1])
-    require_memory(needed, f"GreEss on {context.m:,} distinct columns", context.columns)
     if boxes := list(_seed_boxes(context)):
         rows, columns = (stack(side) for side in zip(*boxes, strict=True))
         yield from climb_boxes(context, copy(context.columns), rows, columns)
@@ -53,6 +50,6 @@ METHOD = Method(
     covers_zeros=False,
     merge_rows=True,
     merge_columns=True,
-    copies=4,
+    copies=7,
     cost=Cost(first_per_column=7, each=100, calls=70),
 )
