@@ -56,6 +56,8 @@ def exact(name: str, value: Any) -> Fraction:
         return value
     if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
         raise InputError(f"{name} must be a finite number, not {value!r}")
+    if isinstance(value, int):
+        return Fraction(value)
     written = Fraction(str(value))
     simple = written.limit_denominator(10**6)
     return simple if float(simple) == float(written) else written

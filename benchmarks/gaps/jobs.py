@@ -14,7 +14,7 @@ from gpubmf.sklearn import BMF
 BRIEF = {"effort": 0.1}
 MOST_COLUMNS, MOST_FACTORS_PER_ROW = 8, 2
 LIMITS = {"max_columns": MOST_COLUMNS, "max_factors_per_row": MOST_FACTORS_PER_ROW}
-TEXT_CELLS, WORKBOOK_CELLS, WORKBOOK_COLUMNS = 1_000_000, 10_000, 1_000
+TEXT_CELLS, WORKBOOK_CELLS, WORKBOOK_COLUMNS = 300_000, 10_000, 1_000
 
 
 class Job(NamedTuple):
@@ -104,7 +104,7 @@ def measures(s):
         lambda: gpubmf.compare(s.fresh(), ["naivecol", "panda"], k=K),
         lambda c: s.error_of(c["naivecol"].factorization) == s.error,
     )
-    model = BMF(K)
+    model = BMF(K, **BRIEF)
     yield Job(
         "BMF.fit_transform",
         lambda: model.fit_transform(s.cells),

@@ -30,7 +30,9 @@ def from_workbook(source: Delimited) -> Delimited:
         raise source.error(f"choose a sheet with variable=; the workbook has: {have}")
     source.notes.append(f"from the sheet {wanted[0]!r}")
     # Each line ends in a comma, so that an empty row is never taken for a blank header.
-    text = sheets[wanted[0]].assign(end="").to_csv(header=False, index=False, na_rep="#N/A")
+    # The copy joins the columns into one block, without which pandas warns on a wide sheet.
+    padded = sheets[wanted[0]].copy().assign(end="")
+    text = padded.to_csv(header=False, index=False, na_rep="#N/A")
     return dataclasses.replace(source, text=text, delimiter=",", variable=None)
 
 

@@ -206,6 +206,8 @@ def gain_of(
         d = suspects[s]
         if left[d] == UNCOUNTED:
             left[d] = overlap(stand.down[BOX], cells[d], word_weights, outer, len(outer))
+        if not left[d]:  # No later candidate need suspect it.
+            outside[d >> 6] &= ~(np.uint64(1) << np.uint64(d & 63))
         gain -= weights[d] * (shares[s] - min(size, left[d]))
     for s in range(len(suspects)):
         if gain < needed:

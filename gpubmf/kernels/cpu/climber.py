@@ -32,6 +32,8 @@ from gpubmf.kernels.words import WORD, Weights, line_of, members
 _CANDIDATE_NS = 50
 _COLUMN_WORD_NS = 1.5
 _ROW_WORD_NS = 0.25
+_SUSPECT_NS = 10
+_LONGEST_CALL_NS = 1e9
 _STEPS_PER_CALL = 64
 _WORTH_ALIGNING_WORDS = 1 << 17
 """In a small matrix most lanes are cut short, which without AVX-512 makes them slow to load."""
@@ -151,18 +153,21 @@ class CpuClimber(Climber):
             return self._run(top, allowed, bounds, 1, 0, m)[1] >= 0
         self._run(top, allowed, bounds, 1, 0, 0)  # Without candidates, it only gets ready.
         found = []
+        # At worst a candidate counts the cells of every column.
+        at_once = 1 + int(_LONGEST_CALL_NS / (m * (_SUSPECT_NS + self._down * _COLUMN_WORD_NS)))
 
         def look(start: int, stop: int) -> None:
             try:
                 run = self._idle.pop()
             except IndexError:
                 run = bind(climbing.climb, self._ground, self._stand, self._scratch())
-            gain, column = run(_GO_ON, allowed, bounds, 0, start, stop)
+            for first in range(start, stop, at_once):
+                watch.pulse()
+                gain, column = run(_GO_ON, allowed, bounds, 0, first, min(first + at_once, stop))
+                if column >= 0:
+                    found.append((gain, -column))
             self._idle.append(run)
-            if column >= 0:
-                found.append((gain, -column))
 
-        watch.pulse()
         spread(look, m, self._step_ns)
         if not found:
             return False

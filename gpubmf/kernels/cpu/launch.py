@@ -1,6 +1,5 @@
 """The primitives on NumPy arrays: allocate, estimate the cost in nanoseconds, run the kernel."""
 
-import functools
 import math
 
 import numpy as np
@@ -71,7 +70,7 @@ def pack(cells: np.ndarray) -> np.ndarray:
     lines = np.empty((n, n_words(m)), np.uint64)
 
     def work(start: int, stop: int) -> None:
-        layout.pack(dense(cells[start:stop]).view(np.uint8), lines[start:stop], 0, stop - start)
+        layout.pack(cells[start:stop].ravel().view(np.uint8), m, lines[start:stop])
 
     spread(work, n, _PACK_WORD_NS * lines.size)
     return lines
@@ -79,7 +78,10 @@ def pack(cells: np.ndarray) -> np.ndarray:
 
 def unpack(lines: np.ndarray, width: int) -> np.ndarray:
     cells = np.empty((len(lines), width), np.uint8)
-    work = functools.partial(layout.unpack, dense(lines), cells)
+
+    def work(start: int, stop: int) -> None:
+        layout.unpack(dense(lines[start:stop]), width, cells[start:stop].ravel())
+
     spread(work, len(lines), _UNPACK_WORD_NS * lines.size)
     return cells.view(bool)
 

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gpubmf.kernels.cpu.jit import (
-    Cells,
+    Bytes,
     Lines,
-    OutCells,
+    OutBytes,
     OutLine,
     OutLines,
     OutStack,
@@ -28,18 +28,24 @@ BAND = 64 * LANE
 """How many lines one item of `transpose` takes: they fill a cache line of each crossline."""
 
 
-@kernel
-def pack(cells: Cells, lines: OutLines, start: int, stop: int) -> None:
-    for i in range(start, stop):
-        for w in range(lines.shape[1]):
-            lines[i, w] = load_cells(cells[i], 64 * w)
+# These two take the cells as one run of bytes, and move 64 at a time even past the end of a row.
+# Without AVX-512, part of 64 bytes can only be moved one by one.
 
 
 @kernel
-def unpack(lines: Lines, cells: OutCells, start: int, stop: int) -> None:
-    for i in range(start, stop):
+def pack(cells: Bytes, width: int, lines: OutLines) -> None:
+    last, in_last = lines.shape[1] - 1, ~np.uint64(0) >> np.uint64(-width % 64)
+    for i in range(len(lines) if width else 0):
+        for w in range(last):
+            lines[i, w] = load_cells(cells, i * width + 64 * w)
+        lines[i, last] = load_cells(cells, i * width + 64 * last) & in_last
+
+
+@kernel
+def unpack(lines: Lines, width: int, cells: OutBytes) -> None:
+    for i in range(len(lines)):
         for w in range(lines.shape[1]):
-            store_cells(cells[i], 64 * w, lines[i, w])
+            store_cells(cells, i * width + 64 * w, lines[i, w])
 
 
 @kernel
