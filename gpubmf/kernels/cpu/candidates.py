@@ -183,10 +183,13 @@ def gain_of(
         width, is_closed = _intersect_in_order(extent, own_size, ground.rows, outside, added, least)
     else:
         width, is_closed = sample(extent, own_lanes, ground.rows, outside, added, least), False
-    if width < least:
+    # A seed in a wide matrix is sooner scored exactly than bounded column by column.
+    across, down = ground.rows.shape[1], columns.shape[1]
+    is_dear_to_bound = len(ground.seed_columns) > 0 and not by_row and down < across < 2 * width
+    if width < least or is_dear_to_bound:
         return in_box + size * (width + ground.surplus)
     planes = stand.tallies[: digits_of(stand.record[BOX_WEIGHT])]
-    if is_closed and width * _LANES_PER_SUSPECT * LANE > size * ground.rows.shape[1]:
+    if is_closed and width * _LANES_PER_SUSPECT * LANE > size * across:
         in_box = sum_within(planes, rows, word_weights, lanes)
         return in_box + _count_by_row(rows, lanes, added, ground, lists[3])
 

@@ -25,7 +25,7 @@ from gpubmf.kernels.cpu.room import (
     spare_lines,
     spare_lists,
 )
-from gpubmf.kernels.duplicates import weighted_layout
+from gpubmf.kernels.duplicates import equal_lines, weighted_layout
 from gpubmf.kernels.threads import is_small, spread
 from gpubmf.kernels.words import WORD, Weights, line_of, members
 
@@ -95,6 +95,9 @@ class CpuClimber(Climber):
         if self._projects:
             self._by_row = primitives.transpose(cells, n)
             self._row_sizes = primitives.count(terrain.rows)
+        if self._projects and seeds and (groups := equal_lines(seeds.columns)):
+            # Of equal columns, only the first can win a first step.
+            self._bounds[groups.first[groups.of] != np.arange(m)] = 0
 
     def _scratch(self) -> Scratch:
         ground = self._ground

@@ -45,6 +45,7 @@ DEPTH, BEST, WORK, STOP = range(4)
 DONE, OUT_OF_ROOM = -1, -2
 """Depths at which a search has ended."""
 _NODE_WORK = 40
+_PASSES_TO_BOUND = 2
 _SHORT_LIST = 100
 
 
@@ -243,6 +244,7 @@ def search(tiles: Tiles, path: Path, most_work: int) -> None:
         gain = _list_child(tiles, path, depth + 1, lanes, needed)
         listed = entries[child[BEGIN] : child[END]]
         child[LEAST] = _fewest_rows(listed, weights, child[LEAST], max(needed, gain))
+        path.state[WORK] += parent[END] - parent[BEGIN] + _PASSES_TO_BOUND * len(listed)
         if not child[LEAST] or _is_barred(tiles, path, depth + 1, lanes):
             continue
         if gain >= needed:
