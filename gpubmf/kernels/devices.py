@@ -61,7 +61,7 @@ def read_only(array: Array) -> Array:
     """A view of `array` that cannot be written to, in a library that has such views."""
     if isinstance(array, np.ndarray) and array.flags.writeable:
         array = array.view()
-        array.flags.writeable = False
+        array.setflags(write=False)
     return array
 
 

@@ -35,6 +35,8 @@ _CARD_START_SECONDS = 2.0
 """Importing CuPy, making a context, and loading and checking the kernels."""
 _TRANSFER_BYTES_PER_SECOND = 8e9
 _TRANSFER_SECONDS = 50e-6
+_NEVER_WORTH_MOVING = _TRANSFER_SECONDS * _CORE_WORDS_PER_SECOND
+"""One core visits so many words before anything has reached the card."""
 
 Result = TypeVar("Result")
 
@@ -95,6 +97,8 @@ def place(home: Array, device: str, job: Job) -> Array:
     libraries, "auto" moves nothing.
     """
     checks.one_of("device", device, DEVICES)
+    if device == "auto" and isinstance(home, np.ndarray) and job.words < _NEVER_WORTH_MOVING:
+        return np.empty(0)
     has_kernels = isinstance(home, np.ndarray) or on_gpu(home)
     if device == "auto" and has_kernels and settings.current().kernels != "array-api":
         device = _faster_device(home, job)
@@ -105,10 +109,15 @@ def place(home: Array, device: str, job: Job) -> Array:
     return namespace(home).empty(0, device=home.device)
 
 
+@minds_the_card
+def _run(work: Callable[[Array], Result], home: Array, device: str, job: Job) -> Result:
+    return work(place(home, device, job))
+
+
 def run_placed(work: Callable[[Array], Result], home: Array, device: str, job: Job) -> Result:
     """Call `work` with the array that `place` gives. Under "auto", a full card means the CPU."""
     try:
-        return minds_the_card(work)(place(home, device, job))
+        return _run(work, home, device, job)
     except CardFullError:
         if device != "auto":
             raise

@@ -81,15 +81,12 @@ class BitMatrix:
         column_labels: Iterable[Hashable] | None = None,
         missing: BitMatrix | None = None,
     ) -> None:
-        parts = {
-            "shape": shape,
-            "_packed": [read_only(rows), read_only(columns)],
-            "row_labels": as_labels(row_labels, shape[0], "row"),
-            "column_labels": as_labels(column_labels, shape[1], "column"),
-            "missing": missing,
-        }
-        for name, part in parts.items():
-            object.__setattr__(self, name, part)
+        set_once = object.__setattr__
+        set_once(self, "shape", shape)
+        set_once(self, "_packed", [read_only(rows), read_only(columns)])
+        set_once(self, "row_labels", as_labels(row_labels, shape[0], "row"))
+        set_once(self, "column_labels", as_labels(column_labels, shape[1], "column"))
+        set_once(self, "missing", missing)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError(f"a BitMatrix is immutable; use .replace({name}=...)")

@@ -77,6 +77,11 @@ def as_matrix(
     >>> gpubmf.as_matrix([[1, 70], [2, 50]], threshold=[1, 60]).to_pairs()
     [(0, 1), (1, 0)]
     """
+    is_plain = threshold is None and missing is None and unlisted == "zero"
+    if is_plain and type(data) is BitMatrix:  # Thousands of small calls come this way.
+        return data
+    if is_plain and type(data) is np.ndarray:
+        return from_dense(data, None)
     matrix = _pack(data, as_threshold(threshold), checks.one_of("unlisted", unlisted, UNLISTED))
     return matrix if missing is None else _hide(matrix, missing)
 

@@ -16,7 +16,7 @@ from gpubmf.kernels.devices import (
     on_gpu,
     together,
 )
-from gpubmf.kernels.primitives import pack_transposed, transpose
+from gpubmf.kernels.primitives import pack, pack_transposed, transpose
 from gpubmf.kernels.words import blank, blocks, n_words, working_size
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix, require_known
@@ -43,6 +43,20 @@ def paired(As: Iterable[MatrixLike], Bs: Iterable[MatrixLike]) -> Iterator[Facto
         raise InputError("there are more matrices B than matrices A")
 
 
+def packed_factors(given: FactorsLike, data: BitMatrix) -> tuple[Extents, Intents]:
+    """The factors, checked and matched to `data`, where they lie."""
+    if type(given) is tuple and len(given) == 2 and all(map(_is_bare_matrix, given)):
+        A, B = map(np.asarray, given)  # There is nothing to match, and it is slow to find so.
+        if (A.shape[0], B.shape[1]) == data.shape and A.shape[1] == B.shape[0]:
+            return pack(A.T), pack(B)
+    factors = matched(given, data)
+    return factors.extents, factors.intents
+
+
+def _is_bare_matrix(part: object) -> bool:
+    return type(part) is np.ndarray and part.ndim == 2 and part.dtype == bool
+
+
 def from_members(
     data: BitMatrix, members: Iterable[FactorsLike], anchor: Array, first: int = 0
 ) -> Iterator[Chunk]:
@@ -52,15 +66,15 @@ def from_members(
     longest = 0
     for index, member in enumerate(members, first):
         try:
-            factors = matched(member, data)
+            extents, intents = packed_factors(member, data)
         except InputError as error:
             raise InputError(f"factorization {index}: {error}") from None
-        is_full = (len(held) + 1) * (max(longest, factors.k) + 1) > room
-        if held and (is_full or not together(held[0][0], factors.extents)):
+        is_full = (len(held) + 1) * (max(longest, extents.shape[0]) + 1) > room
+        if held and (is_full or not together(held[0][0], extents)):
             yield _stack(held, longest)
             held, longest = [], 0
-        held.append((factors.extents, factors.intents))
-        longest = max(longest, factors.k)
+        held.append((extents, intents))
+        longest = max(longest, extents.shape[0])
     if held:
         yield _stack(held, longest)
 

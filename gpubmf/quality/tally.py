@@ -6,7 +6,7 @@ import numpy as np
 from array_api_compat import is_dask_array
 
 from gpubmf.errors import InputError
-from gpubmf.factors.factorization import Factorization, FactorsLike, matched
+from gpubmf.factors.factorization import Factorization, FactorsLike
 from gpubmf.factors.matching import misfit
 from gpubmf.kernels import settings
 from gpubmf.kernels.devices import Array, Extents, Intents, beside, to_host
@@ -15,6 +15,7 @@ from gpubmf.kernels.primitives import prefix_cover
 from gpubmf.kernels.words import n_words
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix
+from gpubmf.quality.chunks import packed_factors
 
 _TYPICAL_WIDTH = 0.05
 """The share of the columns that a factor has."""
@@ -49,14 +50,14 @@ def tally(
 ) -> Tally:
     """Count on the device that suits the job. Data and factors each go straight there."""
     given = as_matrix(X, threshold=threshold, missing=missing)
-    factors = matched(factorization, given)
+    factors = packed_factors(factorization, given)
 
     def count(anchor: Array) -> Tally:
         data = given.beside(anchor)
-        stack = (beside(lines, anchor)[None, ...] for lines in (factors.extents, factors.intents))
+        stack = (beside(lines, anchor)[None, ...] for lines in factors)
         return Tally(to_host(newly_covered(data, *stack)), data.count(), data.shape)
 
-    return run_placed(count, given.words, device, scoring_job(given, factors.k))
+    return run_placed(count, given.words, device, scoring_job(given, factors[0].shape[0]))
 
 
 def tally_blocks(
