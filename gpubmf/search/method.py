@@ -1,5 +1,6 @@
 """The method "search": its options, and the run of its stages."""
 
+import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -21,7 +22,7 @@ from gpubmf.search.feasibility import require_lawful, require_reachable
 from gpubmf.search.givens import Givens
 from gpubmf.search.islands import improvements_on
 from gpubmf.search.modes import Search
-from gpubmf.search.problem import Found, Problem
+from gpubmf.search.problem import Problem
 
 _ORDINARY_CELLS, _ORDINARY_ONES = 2e6, 1e6
 _GROWTH = 0.3
@@ -118,47 +119,35 @@ def search(
     )
     data, givens = context.matrix, Givens.of(context.matrix, fixed, start)
     require_reachable(data, objective, goal)
-    if givens.fixed:
-        require_lawful(givens.fixed, objective, goal)
-        yield Solution(
-            givens.fixed.extents, givens.fixed.intents, data.count(), leading=givens.fixed.k
-        )
+    if given := givens.fixed:
+        require_lawful(given, objective, goal)
+        yield Solution(given.extents, given.intents, data.count(), leading=given.k)
     if goal.k == 0 or not data.count():
         return
     if _asks_for_the_rank(data, objective, goal, givens):
         yield from improve(ExactCover(data, rng, objective.min_rows), givens.start, budget)
         return
 
-    # A refit is fastest with the long side packed. The exact search knows min_rows as it is.
-    # Given factors are known by their columns, so those must stay columns.
+    # A refit is fastest with the long side packed. But given factors are known by their columns,
+    # and the exact search knows min_rows only as it is.
     has_givens = bool(givens.fixed or givens.start)
     is_turned = context.m > context.n and not has_givens and objective.min_rows == 1
     if is_turned:
         data, objective = data.T, objective.turned()
-    n_fixed = givens.fixed.k if givens.fixed else 0
-    problem = Problem(
-        data, objective, goal, math.inf if budget.work == math.inf else float(effort or 1), n_fixed
-    )
-    run = Search(problem, givens.fixed.intents if givens.fixed else None, budget, rng)
+    effort = math.inf if budget.work == math.inf else float(effort or 1)
+    problem = Problem(data, objective, goal, effort, given.k if given else 0)
+    run = Search(problem, given.intents if given else None, budget, rng)
+    improvements = improvements_on(client, run, context.device) if client else run.improvements()
+    results = itertools.chain(run.openings(givens), improvements)
 
-    def turned(solution: Solution) -> Solution:
-        extents, intents = solution[1::-1] if is_turned else solution[:2]
-        return Solution(extents, intents, solution.error, leading=n_fixed)
-
-    def results() -> Iterator[Found]:
-        if givens.start:
-            first = turned(Solution(givens.start.extents, givens.start.intents, 0))
-            yield from run.from_start((first.extents, first.intents), has_moved=givens.has_moved)
-        yield from run.openings()
-        yield from improvements_on(client, run, context.device) if client else run.improvements()
-
-    best = None
-    for found in results():
-        if best is None or run.merit(found) < run.merit(best):
-            best = found
-            yield turned(best[1])
-    if best and budget.timed_out and best[1].error > goal.max_error:
-        yield turned(best[1])._replace(timed_out=True)
+    solution = None
+    for _, (extents, intents, error, *_) in run.records(results):
+        if is_turned:
+            extents, intents = intents, extents
+        solution = Solution(extents, intents, error, leading=problem.n_fixed)
+        yield solution
+    if solution and budget.timed_out and solution.error > goal.max_error:
+        yield solution._replace(timed_out=True)
 
 
 def budget_for(data: BitMatrix, effort: float | None, goal: Goal) -> Budget:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -17,13 +17,11 @@ from gpubmf.search import admission
 from gpubmf.search.admission import Factors, factors_of
 from gpubmf.search.bargain import least_size
 from gpubmf.search.exactly import exact_covers
-from gpubmf.search.givens import keys_of
+from gpubmf.search.givens import Givens, keys_of
 from gpubmf.search.problem import Found, Problem
 from gpubmf.search.rebuild import rebuild
 from gpubmf.search.schedule import ample_part, fewest_errors, fewest_factors
 from gpubmf.search.starts import greedy_starts
-
-Stage = Callable[[], Iterator[Found]]
 
 _LOYALTY = 0.55
 """What it costs to lose a factor of an outdated start, as a share of a typical factor's size.
@@ -66,17 +64,20 @@ class Search:
     def ranked(self) -> list[Found]:
         return sorted(self.found, key=self.merit)
 
-    def openings(self) -> Iterator[Found]:
-        """The stages that need no solution to begin from."""
+    def openings(self, givens: Givens) -> Iterator[Found]:
+        """The stages that need no solution of ours to begin from."""
+        if start := givens.start:
+            yield from self._from_start((start.extents, start.intents), has_moved=givens.has_moved)
         yield from self._greedy()
         yield from self._exact()
 
     def improvements(self) -> Iterator[Found]:
         """The stages that improve on what was found."""
         for stage in self._rebuilt, self._fewest_errors, self._smallest_at_coverage:
-            yield from self._keeping_best(stage())
+            yield from self.records(stage())
 
-    def _keeping_best(self, results: Iterator[Found]) -> Iterator[Found]:
+    def records(self, results: Iterator[Found]) -> Iterator[Found]:
+        """Those that are better than all before them. The last is added to `found`."""
         best = None
         for found in results:
             if best is None or self.merit(found) < self.merit(best):
@@ -98,7 +99,7 @@ class Search:
         self.found.append(problem.best_prefix(*factors))
         return self.found[-1]
 
-    def from_start(self, factors: Factors, *, has_moved: bool) -> Iterator[Found]:
+    def _from_start(self, factors: Factors, *, has_moved: bool) -> Iterator[Found]:
         """The user's start, mended with as few changes as may be if it is out of date."""
         problem, data = self.problem, self.problem.data
         if self._fixed:
@@ -111,7 +112,7 @@ class Search:
         is_outdated = has_moved or problem.scored(*factors)[1].error > problem.enough
         may_cover_zeros = problem.objective.overcover and not problem.is_exact
         if is_outdated and (problem.is_exact or problem.enough > 0):
-            yield from self._keeping_best(self._mended(clean))
+            yield from self.records(self._mended(clean))
         yield self._admit(factors if may_cover_zeros else clean)
 
     def _mended(self, factors: Factors) -> Iterator[Found]:

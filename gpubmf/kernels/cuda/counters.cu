@@ -44,7 +44,9 @@ struct Counter {
     // Adds one for each voter of a group that holds an index or, with a `flip` of all ones, takes
     // one off. The latter adds the complements, and takes off eight.
     HELPER void add_group(const word (&voters)[GROUP], word flip) {
-        auto twos = [&](int t) { return carry_save(low[0], voters[t] ^ flip, voters[t + 1] ^ flip); };
+        auto twos = [&](int t) {
+            return carry_save(low[0], voters[t] ^ flip, voters[t + 1] ^ flip);
+        };
         auto fours = [&](int t) {
             const word first = twos(t);
             return carry_save(low[1], first, twos(t + 2));

@@ -74,7 +74,8 @@ KERNEL gains(const word* extents, const word* intents, const word* cells, const 
     const i64 pieces = parts(words, STRETCH), across = parts(m, 64);
     FOR_EACH_WARP (item, p * pieces) {
         const i64 i = item % p;
-        const Stretch rows([&](i64 w) { return extents[i * words + w]; }, item / p * STRETCH, words);
+        const Stretch rows([&](i64 w) { return extents[i * words + w]; }, item / p * STRETCH,
+                           words);
         i64 gain = 0;
         if (!rows.is_empty())
             for_members(intents + i * across, across, [&](i64 j) {
@@ -90,7 +91,8 @@ KERNEL clear(word* cells, const word* extent, const word* intent, i64 across, i6
     FOR_EACH_THREAD (item, across * words) {
         const i64 v = item / words, w = item % words;
         if (const word rows = extent[w])
-            for_members(intent + v, 1, [&](i64 bit) { cells[(64 * v + bit) * words + w] &= ~rows; });
+            for_members(intent + v, 1,
+                        [&](i64 bit) { cells[(64 * v + bit) * words + w] &= ~rows; });
     }
 }
 

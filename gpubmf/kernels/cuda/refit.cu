@@ -127,7 +127,8 @@ struct Fit {
     HELPER i64 choose_rows(i64 price) const {
         const i64 width = block_size_of(columns.chosen, columns.words);
         const i64 penalty = rules.overcover ? rules.penalty : 0;
-        const Election election{columns.chosen, columns.words, nullptr, width, rules.reward, penalty};
+        const Election election{columns.chosen, columns.words, nullptr,
+                                width,          rules.reward,  penalty};
         ACROSS_BLOCK (w, rows.words) {
             word spare[HIGH_PLANES], zeros = 0;
             Counter counter(spare, election.reach(), price + 1);
@@ -146,7 +147,8 @@ struct Fit {
             for_members(columns.chosen, columns.words, [&](i64 j) {
                 word up, down;
                 field.uncovered(j, i / 64, slot, up, down);
-                score += rules.reward * (i64)(up >> i % 64 & 1) - penalty * (i64)(down >> i % 64 & 1);
+                score +=
+                    rules.reward * (i64)(up >> i % 64 & 1) - penalty * (i64)(down >> i % 64 & 1);
             });
             scores[i] = score;
         }
@@ -210,7 +212,8 @@ KERNEL refit(word* all_extents, word* all_intents, word* all_holders, const i64*
     const i64 down = parts(n, 64), across = parts(m, 64);
     FOR_EACH_BLOCK (chain, b) {
         word *extents = all_extents + chain * k * down, *intents = all_intents + chain * k * across;
-        word *holders = all_holders + chain * m * parts(k, 64), *own = room + chain * 3 * (down + across);
+        word *holders = all_holders + chain * m * parts(k, 64),
+             *own = room + chain * 3 * (down + across);
         const Field field{ones, unknown, extents, holders, k, m, down};
         const Side rows(own, n, rules.rows), columns(own + 3 * down, m, rules.columns);
         for (i64 step = 0; starts && step < t; step++) {
@@ -221,7 +224,8 @@ KERNEL refit(word* all_extents, word* all_intents, word* all_holders, const i64*
         for (i64 item = chain * t; item < chain * t + t; item++) {
             const i64 slot = slots[item];
             const bool is_fixed = slot < rules.fixed;
-            const Fit fit{field, rules, rows, columns, all_scores + chain * n_scores, slot, coins[item]};
+            const Fit fit{field, rules,      rows, columns, all_scores + chain * n_scores,
+                          slot,  coins[item]};
             word *extent = extents + slot * down, *intent = intents + slot * across;
             rows.find_free(extents, k, slot);
             columns.find_free(intents, k, slot);
@@ -236,7 +240,8 @@ KERNEL refit(word* all_extents, word* all_intents, word* all_holders, const i64*
                     const i64 row_price = left ? 0 : rules.rows.price;
                     const i64 height = fit.choose_rows(row_price);
                     gain = -rules.factor_price - row_price * height;
-                    if (!is_fixed) gain += fit.choose_columns(left ? 0 : rules.columns.price, height);
+                    if (!is_fixed)
+                        gain += fit.choose_columns(left ? 0 : rules.columns.price, height);
                 }
                 if (is_fixed || gain > best) {
                     best = gain;
@@ -252,8 +257,10 @@ KERNEL appraise(const word* extents, const word* intents, const word* holders, c
                 const word* unknown, i64* results, Rules rules, i64 b, i64 k, i64 n, i64 m) {
     const i64 down = parts(n, 64), across = parts(m, 64);
     FOR_EACH_BLOCK (chain, b) {
-        const word *own_extents = extents + chain * k * down, *own_intents = intents + chain * k * across;
-        const Field field{ones, unknown, own_extents, holders + chain * m * parts(k, 64), k, m, down};
+        const word *own_extents = extents + chain * k * down,
+                   *own_intents = intents + chain * k * across;
+        const Field field{ones, unknown, own_extents, holders + chain * m * parts(k, 64),
+                          k,    m,       down};
         i64 missed = 0, wrong = 0, used = 0;
         ACROSS_BLOCK (at, m * down) {
             word up, spared;
@@ -294,15 +301,19 @@ KERNEL relatives(const word* extents, const word* intents, const i64* slots, con
             i64 kinship = strangers;
             for (i64 p = 0; p < probes; p++) {
                 const i64 one = first + slots[chain * given + p], other = first + factor;
-                kinship += likeness(extents + one * down, extents + other * down, down, stride, full);
-                kinship += likeness(intents + one * across, intents + other * across, across, 1, full);
+                kinship +=
+                    likeness(extents + one * down, extents + other * down, down, stride, full);
+                kinship +=
+                    likeness(intents + one * across, intents + other * across, across, 1, full);
             }
             preferences[first + factor] = kinship * luck[first + factor];
         }
         for (i64 place = 0; place < total; place++) {
             i64 top = 0;  // A preference and its slot in one number; the first slot wins a tie.
-            ACROSS_BLOCK (factor, k) top = larger(top, preferences[first + factor] * k + k - 1 - factor);
-            const i64 best = place < given ? slots[chain * given + place] : k - 1 - block_max(top) % k;
+            ACROSS_BLOCK (factor, k)
+                top = larger(top, preferences[first + factor] * k + k - 1 - factor);
+            const i64 best =
+                place < given ? slots[chain * given + place] : k - 1 - block_max(top) % k;
             if (threadIdx.x == best % THREADS)
                 chosen[chain * total + place] = best, preferences[first + best] = 0;
         }
