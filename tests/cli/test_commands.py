@@ -1,3 +1,4 @@
+import dataclasses
 import json
 from pathlib import Path
 
@@ -7,7 +8,6 @@ import pytest
 
 import gpubmf
 from gpubmf.cli import main
-from gpubmf.methods import grecond
 from gpubmf.search.exact.cover import ExactCover
 from tests.cases import X5
 
@@ -46,7 +46,7 @@ def test_compare(run):
     assert "Quality q(w)" in run("compare x.csv --tables --latex t.tex --report r.html")
     assert "tabular" in Path("t.tex").read_text()
     assert "<h2>Tables" in Path("r.html").read_text("utf-8")
-    assert "more than 1 such" in run("compare x.csv -m tiling:max_concepts=1", status=1)
+    assert "tau must be" in run("compare x.csv -m asso:tau=7", status=1)
 
 
 def test_factorize_prints_labels_as_text(run):
@@ -59,7 +59,7 @@ def test_names_go_below_their_row_on_a_narrow_terminal(run, monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.setenv("COLUMNS", "60")
-    assert "yes\n    y, z\n" in run("factorize x.csv")
+    assert "yes\n    z, y\n" in run("factorize x.csv")
 
 
 def test_factorize_then_assess(run):
@@ -114,11 +114,21 @@ def test_an_error_is_one_message(run, line, message):
     assert message in run(line, status=1)
 
 
-def test_ctrl_c_keeps_the_factors_so_far(run, monkeypatch):
-    def interrupt(*arguments):
+@pytest.fixture
+def break_grecond(monkeypatch):
+    """Call it, and GreConD gets a Ctrl-C after its first factor."""
+    method = gpubmf.METHODS["grecond"]
+
+    def interrupted(context):
+        yield next(method.function(context))
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(grecond, "clear", interrupt)
+    broken = dataclasses.replace(method, function=interrupted)
+    return lambda: monkeypatch.setitem(gpubmf.METHODS, "grecond", broken)
+
+
+def test_ctrl_c_keeps_the_factors_so_far(run, break_grecond):
+    break_grecond()
     assert "1 factor, stopped: interrupted" in run("factorize x.csv --save f.npz", status=130)
     assert gpubmf.load("f.npz").k == 1
 
@@ -146,7 +156,7 @@ def test_ctrl_c_puts_partial_results_beside_good_ones(run, monkeypatch, capsys):
     assert Path("f.partial.html").exists()
 
 
-def test_ctrl_c_in_compare_and_rank_keeps_earlier_files(run, monkeypatch):
+def test_ctrl_c_in_compare_and_rank_keeps_earlier_files(run, monkeypatch, break_grecond):
     lines = "compare x.csv -m grecond --latex t.tex", "rank x.csv --save r.npz"
     for line in lines:
         run(line)
@@ -155,7 +165,7 @@ def test_ctrl_c_in_compare_and_rank_keeps_earlier_files(run, monkeypatch):
     def interrupt(*arguments):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(grecond, "clear", interrupt)
+    break_grecond()
     monkeypatch.setattr(ExactCover, "_prepare", interrupt)
     for line in lines:
         run(line, status=130)

@@ -31,11 +31,16 @@ def test_every_kind_of_entry(backend):
 
 
 def test_several_data_sets():
+    def capped(X):
+        if len(X) > 5:
+            raise ValueError("more than 5 rows")
+        return gpubmf.factorize(X, "tiling")
+
     mine = {"five": gpubmf.factorize(X5, k=1)}
-    methods = {"mine": mine, "all": "tiling", "capped": ("tiling", {"max_concepts": 7})}
+    methods = {"mine": mine, "all": "tiling", "capped": capped}
     result = gpubmf.compare({"five": X5, "six": X6}, methods, rank=True)
     assert result["six", "mine"].error == "no factorization was given for six"
-    assert "more than 7" in result["six", "capped"].error
+    assert "more than 5" in result["six", "capped"].error
     assert [record["k_over_bound"] for record in result.records()][:5:2] == [None, 1, 5 / 4]
     assert result.factors_table().rows[3] == ["five", "1", None, 4, 4]
     assert result.coverage_table().rows[4] == ["six", "1", "", 1 - 10 / 16, ""]
