@@ -11,6 +11,7 @@ from gpubmf.cli.arguments import command
 from gpubmf.cli.lists import write_changes
 from gpubmf.cli.outputs import Outputs, report_module
 from gpubmf.cli.terminal import emit, say, show
+from gpubmf.factors import loading
 from gpubmf.factors.loading import is_factorization
 from gpubmf.quality.changes import Changes
 
@@ -33,8 +34,8 @@ def changes(
     is_list = not is_factorization(old)
     if not is_list:
         flags.refuse_factor_flags(context)
-    earlier = read_factors(old) if is_list else gpubmf.load(old)
-    found = gpubmf.changes(earlier, gpubmf.load(new))
+    earlier = read_factors(old) if is_list else loading.load(old)
+    found = gpubmf.changes(earlier, loading.load(new))
     if out:
         write_changes(found, out)
     if report:

@@ -15,6 +15,7 @@ from gpubmf.cli.outputs import Outputs, place_for, report_module
 from gpubmf.cli.terminal import INTERRUPTED, emit, headline, listed, progress_bar, say, show
 from gpubmf.comparison.measures import measures, summary_of
 from gpubmf.errors import InputError
+from gpubmf.factors import loading
 from gpubmf.factors.factorization import Factorization
 from gpubmf.factors.loading import is_factorization
 from gpubmf.matrix.bitmatrix import BitMatrix
@@ -66,7 +67,7 @@ def factorize(
     X = read(file)
     options = {name: flags.value_of(text) for name, text in method_options.items()}
     for name, path in paths.items():
-        options[name] = read_factors(path) if name in lists else gpubmf.load(path)
+        options[name] = read_factors(path) if name in lists else loading.load(path)
     goal = {"k": k, "coverage": coverage, "time_limit": time_limit, "device": device}
     f, interrupted = _run(X, method.lower(), goal | options)
     f = f if called is None else f.called(called)

@@ -11,6 +11,7 @@ from gpubmf.cli import arguments as flags
 from gpubmf.cli.arguments import command
 from gpubmf.cli.outputs import Outputs
 from gpubmf.cli.terminal import INTERRUPTED, emit, headline, listed, progress_bar, say
+from gpubmf.factors import loading
 from gpubmf.factors.loading import is_factorization
 
 _REASONS = {
@@ -46,7 +47,7 @@ def rank(
     is_list = start is not None and not is_factorization(start)
     outputs.check([file, start] if start and is_list else [file])
     X = read(file)
-    factors = None if start is None else (read_factors if is_list else gpubmf.load)(start)
+    factors = None if start is None else (read_factors if is_list else loading.load)(start)
     with progress_bar("Bounding the rank"):
         try:
             r = gpubmf.boolean_rank(

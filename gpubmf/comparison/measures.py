@@ -114,4 +114,8 @@ def summary_of(a: Assessment, f: Factorization) -> Table:
     if figures["c(10)"] is None:
         names.remove("c(10)")
     values = [a.k, *(figures[name] for name in names), a.q()]
-    return Table(size_of(a), ["factors", *names, "q(0.5)"], [values])
+    header = ["factors", *names, "q(0.5)"]
+    if f.method == "bayes":  # Its factors cover the ones that were lost, at the cost of coverage.
+        header += ["precision", "recall"]
+        values += [float(a.precision[-1]), float(a.recall[-1])]
+    return Table(size_of(a), header, [values])

@@ -343,6 +343,7 @@ def matched(given: Any, data: BitMatrix | None) -> Factorization:
     Labelled factors may leave out rows and columns of `data`: no factor has those. Named
     factors come in the order of B.
     """
+    given = getattr(given, "factorization", given)  # A posterior, say, stands for its factors.
     if isinstance(given, Factorization):
         A, B = given.packed_A, given.packed_B
     elif isinstance(given, tuple | list) and len(given) == 2:

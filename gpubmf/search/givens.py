@@ -73,8 +73,8 @@ def keys_of(intents: Intents) -> list[bytes]:
 
 def _as_factors(given: FactorsLike | MatrixLike, data: BitMatrix, option: str) -> Factorization:
     """A Factorization or a pair (A, B) as it is, and a matrix B as factors without rows."""
-    if isinstance(given, Factorization):
-        return given
+    if isinstance(getattr(given, "factorization", given), Factorization):
+        return as_factorization(given)
     try:
         if isinstance(given, tuple | list) and len(given) == 2 and _is_matrix(given[0]):
             return as_factorization(given)

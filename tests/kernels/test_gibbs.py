@@ -37,6 +37,7 @@ def test_resample_equals_the_literal_version(backend, form, n, m, k):
     unknown = rng.random((n, m)) < 0.3 * (form != "all known")
     ones = (rng.random((n, m)) < 0.4) & ~unknown
     A, B = rng.random((2, n, k)) < 1 / k, rng.random((2, m, k)) < 0.6 / k
+    B[0, :, -1] &= np.arange(m) > m - 200  # A factor in few words.
     odds = rng.integers(NAT // 4, size=(2, k, 3)) - [0, 0, NAT // 8]
     keys = rng.integers(2**64, size=2, dtype=np.uint64)
     side = Side.of(backend(pack(ones)), backend(pack(unknown)) if unknown.any() else None, m)

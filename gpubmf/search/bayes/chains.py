@@ -29,6 +29,8 @@ Generators = Sequence[np.random.Generator]
 
 _JITTERS_BEHIND, _FACTORS_BEHIND = 3, 0.25
 """A chain is behind if it lacks so many jitters, and this share of an average factor's evidence."""
+_MOST_FIRST_CONTRAST = 25
+"""With more, the factors of very sparse data start as a few busy columns each, and stay so."""
 _NEVER_QUITE = 1e-12
 
 
@@ -51,8 +53,9 @@ class Chains(NamedTuple):
 
     @classmethod
     def empty(cls, model: Model, b: int, k: int) -> Chains:
-        """Before any factor is known, half of the zeros are expected to be ones inside one."""
-        p1, p0 = (1 + model.density) / 2, model.density
+        """At first, half of the zeros are expected to be ones inside a factor; fewer, if sparse."""
+        p0 = model.density
+        p1 = min((1 + p0) / 2, _MOST_FIRST_CONTRAST * p0)
         rows, columns = (blank((b, size, n_words(k)), model.data.words) for size in model.shape)
         tallies = np.zeros((b, 2, k + 1, 4), dtype=np.int64)
         return cls(rows, columns, tallies, np.tile([p1, p0], (b, 1)), np.zeros(b), np.zeros((b, k)))

@@ -19,6 +19,8 @@ _LEAST_FIRST_SHARE, _FIRST_SHARE_PER_DENSITY = 0.015, 0.3
 """The share of the lines to which a seed is expected to grow. Too much makes one of two factors."""
 _SMALLEST_NARROWED_SEED = 3
 _SLOTS_PER_SPARE = 4
+_TWINS = 0.8
+"""Factors whose rows, or columns, have a higher Jaccard similarity are likely one."""
 _THIN = 0.8
 """A factor is thin if it has less than this share of the upper quartile's density."""
 _ONLY_SEEDING = 0.2
@@ -41,15 +43,24 @@ def jump(model: Model, chains: Chains, generators: Generators, sweeps: int) -> C
 
 def regrown(model: Model, chains: Chains, generators: Generators, sweeps: int) -> Chains:
     """Let seeds grow in more slots than the chains have, and keep the worthiest factors."""
-    roomy = _reseeded(
-        model, chains.widened(chains.k + 1 + chains.k // _SLOTS_PER_SPARE), generators
-    )
-    grown = advance(model, roomy, generators, sweeps // 2)
+    roomy = chains.widened(chains.k + 1 + chains.k // _SLOTS_PER_SPARE)
+    seeded, is_seed = _reseeded(model, roomy, generators)
+    grown = _without_twins(advance(model, seeded, generators, sweeps // 2), is_seed)
     return advance(model, grown.narrowed(chains.k), generators, sweeps - sweeps // 2)
 
 
-def _reseeded(model: Model, chains: Chains, generators: Generators) -> Chains:
-    """The chains without some suspect factors, and with seeds in place of worthless ones."""
+def _without_twins(chains: Chains, is_seed: np.ndarray) -> Chains:
+    """Two seeds often share one true factor out. Without the weaker, the other takes it whole."""
+    (extents, intents), worth = chains.lines(), chains.worth.copy()
+    for chain in range(chains.b):
+        likeness = _likeness((extents[chain], intents[chain]), worth[chain])
+        is_twin = is_seed[chain] & (likeness.max(axis=1) > _TWINS)
+        extents[chain, is_twin] = intents[chain, is_twin] = worth[chain, is_twin] = 0
+    return chains._replace(worth=worth).with_lines((extents, intents))
+
+
+def _reseeded(model: Model, chains: Chains, generators: Generators) -> tuple[Chains, np.ndarray]:
+    """The chains without some suspect factors, with seeds in free slots; and where those are."""
     n, looks = model.shape[ROWS], _CANDIDATES + _CANDIDATES_PER_SLOT * chains.k
     candidates = np.array([rng.integers(n, size=looks) for rng in generators])
     ones = to_host(take(model.data.rows, candidates.ravel())).reshape(chains.b, looks, -1)
@@ -70,7 +81,7 @@ def _reseeded(model: Model, chains: Chains, generators: Generators) -> Chains:
     share = max(_LEAST_FIRST_SHARE, _FIRST_SHARE_PER_DENSITY * model.density)
     for side in SIDES:
         chains.tallies[:, side, :-1, SIZE][is_seed] = share * model.shape[side]
-    return sweep(model, chains, generators, learn=False)
+    return sweep(model, chains, generators, learn=False), is_seed
 
 
 def _change(
@@ -95,11 +106,17 @@ def _change(
         thin = live[density < _THIN * np.quantile(density, 0.75)]
         return Change(list(thin) if refills and len(thin) else [live[lowest(density)]], True)
     if suspect == "twin":  # One that is much like a stronger one may be a piece of it.
-        likeness = np.maximum(*(_jaccard(lines[live]) for lines in factors))
-        likeness *= worth[live, None] < worth[live]
+        likeness = _likeness((factors[0][live], factors[1][live]), worth[live])
         twin = lowest(-likeness.max(axis=1))
-        return Change(list(live[[twin, likeness[twin].argmax()] if refills else [twin]]), refills)
+        if refills:
+            return Change(list(live[[twin, likeness[twin].argmax()]]), True)
+        return Change([live[twin], *live[likeness.max(axis=1) > _TWINS]], False)
     return Change([live[lowest(worth[live])]], refills)
+
+
+def _likeness(factors: tuple[np.ndarray, np.ndarray], worth: np.ndarray) -> np.ndarray:
+    """How alike each factor is to each worthier one, in its rows or else in its columns."""
+    return np.maximum(*map(_jaccard, factors)) * (worth[:, None] < worth)
 
 
 def _jaccard(lines: np.ndarray) -> np.ndarray:

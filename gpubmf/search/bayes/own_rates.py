@@ -19,9 +19,9 @@ from gpubmf.matrix.bitmatrix import BitMatrix
 _OFFSET_PRIOR = 8
 """An offset is shrunk as if its line had so many more cells that showed nothing."""
 _OFFSET_PASSES = 4
-_RIDGE = 20
+_RIDGE = 40
 _BUSIEST = 256
-_CELL_WEIGHT = 0.5
+_CELL_WEIGHT = 0.8
 """The scale of a cell as a feature, against that of a membership."""
 _WORDS_AT_ONCE = 1 << 19
 _ROWS_AT_ONCE = 1 << 13
@@ -105,12 +105,23 @@ class OwnRates:
         features = self._row_features(data, row_memberships, row_offsets)
         ridge = _Ridge(features, rows.known)
         self._coefficients = ridge.fit(columns, row_offsets, self._offsets)
-        ridge.leave_out_own_cells(self._coefficients, self._busiest, columns.known)
+
+        # A cell must not predict itself. Where all are known, each has shaped its row's factors,
+        # and those of a busy column so much that it does better without them.
+        first = 0 if data.missing else self._centre.size
+        ridge = _Ridge(features[:, first:], rows.known)
+        busiest = Observed(self._busiest_of(data))
+        own = ridge.fit(busiest, row_offsets, self._offsets[self._busiest])
+        ridge.leave_out_own_cells(own, busiest.known)
+        self._coefficients[self._busiest] = np.pad(own, ((0, 0), (first, 0)))
+
+    def _busiest_of(self, data: BitMatrix) -> BitMatrix:
+        return data.T.take_rows(self._busiest).T
 
     def _row_features(
         self, data: BitMatrix, memberships: np.ndarray, offsets: np.ndarray
     ) -> np.ndarray:
-        busiest = data.T.take_rows(self._busiest).T
+        busiest = self._busiest_of(data)
         cells = busiest.to_array().astype(np.float32)
         cells -= offsets[:, None]
         cells -= self._offsets[self._busiest]
@@ -169,12 +180,10 @@ class _Ridge:
         products -= offsets[:, None] * columns.over_known(features)
         return (products @ self._axes * self._shrinkage(columns.known)) @ self._axes.T
 
-    def leave_out_own_cells(
-        self, coefficients: np.ndarray, busiest: np.ndarray, known: np.ndarray
-    ) -> None:
-        """The `busiest` columns are the last features. Refit each of them without itself."""
-        each = np.arange(len(busiest))
-        own = len(self._axes) - len(busiest) + each
-        inverse_rows = (self._axes[own] * self._shrinkage(known[busiest])) @ self._axes.T
-        excess = coefficients[busiest, own] / inverse_rows[each, own]
-        coefficients[busiest] -= excess[:, None] * inverse_rows
+    def leave_out_own_cells(self, coefficients: np.ndarray, known: np.ndarray) -> None:
+        """For the columns that are the last features too, refit each without itself."""
+        each = np.arange(len(known))
+        own = len(self._axes) - len(known) + each
+        inverse_rows = (self._axes[own] * self._shrinkage(known)) @ self._axes.T
+        excess = coefficients[each, own] / inverse_rows[each, own]
+        coefficients -= excess[:, None] * inverse_rows

@@ -20,8 +20,9 @@ from gpubmf.search.bayes.moves import jump, regrown
 _FIRST_SLOTS, _MOST_FIRST_SLOTS = 8, 32
 _ORDINARY_WORK, _ORDINARY_SWEEP_NS, _GROWTH = 1.7, 150_000, 0.25
 """Past this cost of a sweep the default work grows, though far more slowly than that cost."""
-_FEWEST_SWEEPS = 120
-"""The default work is always enough for so many sweeps of one chain."""
+_FEWEST_SWEEPS = 100
+"""The default work is enough for so many sweeps at first."""
+_MOST_EXTENSION = 3
 _SWEEPS_PER_CHAIN = 120
 _CHAINS, _MOST_CHAINS = 4, 64
 _SWEEP_OVERHEAD_NS = 200_000
@@ -29,7 +30,8 @@ _SHORTEST_LEG, _LONGEST_LEG = 4, 25
 _FEWEST_SAMPLES, _MOST_SAMPLES = 8, 64
 _SAMPLES_PER_ROUND = 8
 _SEARCH_SHARE = 0.8
-_PATIENCE, _PATIENCE_IN_DOUBT = 5, 20
+_LEAST_PATIENCE, _MOST_PATIENCE, _PATIENCE_IN_DOUBT = 2, 5, 20
+"""The rounds without a gain after which the search ends; and how many more, if all is in doubt."""
 
 
 class Round(NamedTuple):
@@ -84,17 +86,24 @@ class Schedule:
         scale = max(scale, _FEWEST_SWEEPS * cost / Budget.of(1, math.inf).work)
         self.budget = Budget.of(effort, seconds, scale)
         work = min(self.budget.work, 1e9 * seconds)
-        self.effort = work / Budget.of(1, math.inf, scale).work
+        default_work = Budget.of(1, math.inf, scale).work
+        self.effort, self._dearest_sweep = work / default_work, default_work / _FEWEST_SWEEPS
         wanted = min(_CHAINS * math.sqrt(self.effort), work / cost / _SWEEPS_PER_CHAIN)
         self.b = _between(1, wanted, _MOST_CHAINS)
         sweeps = work / self._cost(self.slots)
         self.leg = _between(_SHORTEST_LEG, math.sqrt(sweeps) / 2, _LONGEST_LEG)
         self.samples = _between(_FEWEST_SAMPLES, sweeps / 8, _MOST_SAMPLES)
+        self.patience = _between(_LEAST_PATIENCE, sweeps / self.leg / 8, _MOST_PATIENCE)
         self._rounds = 0
 
     def _cost(self, k: int) -> float:
         """The nanoseconds of one sweep of all chains."""
         return _SWEEP_OVERHEAD_NS + self.b * self.model.nanoseconds(k)
+
+    def _charge(self, k: int) -> float:
+        """What a sweep takes from the budget. A large run that needs more slots gets more work."""
+        cost = self._cost(k)
+        return min(cost, max(self._dearest_sweep, cost / _MOST_EXTENSION))
 
     def run(self, chains: Chains, runner: Runner) -> Iterator[list[Chains]]:
         for chains in self._search(chains, runner):  # noqa: B020
@@ -107,14 +116,14 @@ class Schedule:
             doubt = _doubt(chains)
             jump_sweeps, sweeps = self.leg if self._rounds else 0, round(self.leg * (1 + 3 * doubt))
             (chains,) = runner(chains, Round(self.seed, self._rounds, jump_sweeps, sweeps))
-            budget.spend((jump_sweeps + sweeps) * self._cost(chains.k))
+            budget.spend((jump_sweeps + sweeps) * self._charge(chains.k))
             self._rounds += 1
             chains = exchanged(chains)
             yield chains
             leader = chains.leader
             if chains.evidence[leader] > record + chains.jitter[leader] / 2:
                 record, last_gain = chains.evidence[leader], self._rounds
-            patience = (_PATIENCE + _PATIENCE_IN_DOUBT * doubt) * max(1, self.effort)
+            patience = (self.patience + _PATIENCE_IN_DOUBT * doubt) * max(1, self.effort)
             if budget.used == 1 or self._rounds - last_gain > max(patience, last_gain / 2):
                 return
             chains = self._with_room(chains)
@@ -127,10 +136,11 @@ class Schedule:
         return chains.widened(min(2 * chains.k, self.most_factors))
 
     def _sample(self, chains: Chains, runner: Runner) -> Iterator[list[Chains]]:
-        affordable = self.budget.left / self._cost(chains.k) / self.samples
-        spacing = _between(1, affordable, round(1 + 5 * _doubt(chains)))
+        sweeps = self.budget.left / self._cost(chains.k)
+        wanted = _between(_FEWEST_SAMPLES, _MOST_EXTENSION * sweeps, self.samples)
+        spacing = _between(1, sweeps / wanted, round(1 + 5 * _doubt(chains)))
         samples: list[Chains] = []
-        while len(samples) < self.samples and not self.budget.timed_out:
+        while len(samples) + _SAMPLES_PER_ROUND <= wanted and not self.budget.timed_out:
             samples += runner(
                 chains, Round(self.seed, self._rounds, 0, spacing, _SAMPLES_PER_ROUND)
             )

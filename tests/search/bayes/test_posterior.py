@@ -9,6 +9,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import gpubmf
+from gpubmf.cli import main
 from gpubmf.datasets import planted
 from gpubmf.search.bayes.own_rates import _RIDGE, Observed, _Ridge
 from tests.cases import rectangles
@@ -96,18 +97,28 @@ def test_own_rates_improve_predictions_where_the_model_is_too_simple(uneven):
         assert_calibrated(beliefs.predict()[asked], outcomes, 0.1)
 
 
+def test_the_top_finds_ones_that_were_turned_into_zeros(uneven):
+    cells, lost, _ = uneven
+    best = gpubmf.posterior(cells & ~lost, 3, effort=0.1).top(10)
+    most_frequent = np.argsort(np.where(cells & ~lost, 0, -cells.sum(axis=0)), axis=1)[:, :10]
+    hits, by_frequency = (
+        np.take_along_axis(cells, j, axis=1).mean() for j in (best, most_frequent)
+    )
+    assert hits > 1.05 * by_frequency
+
+
 def test_the_regression_is_a_ridge_without_the_columns_own_cells():
     rng = np.random.default_rng(0)
     cells = rng.random((90, 4)) < 0.4
-    features = np.hstack((rng.normal(size=(90, 3)), cells[:, [2, 0]])).astype("f4")
+    features = np.hstack((rng.normal(size=(90, 3)), cells)).astype("f4")
     row_offsets, offsets, columns = rng.random(90), rng.random(4), Observed(gpubmf.as_matrix(cells))
     ridge = _Ridge(features, np.full(90, 4))
     found = ridge.fit(columns, row_offsets, offsets)
-    ridge.leave_out_own_cells(found, np.array([2, 0]), columns.known)
-    for j, own in enumerate([4, None, 3, None]):
-        F = features * (np.arange(5) != own)
+    ridge.leave_out_own_cells(found, columns.known)
+    for j in range(4):
+        F = features * (np.arange(7) != 3 + j)
         left = cells[:, j] - row_offsets - offsets[j]
-        expected = np.linalg.solve(F.T @ F + _RIDGE * np.eye(5), F.T @ left)
+        expected = np.linalg.solve(F.T @ F + _RIDGE * np.eye(7), F.T @ left)
         np.testing.assert_allclose(found[j], expected, atol=1e-4)
 
 
@@ -193,3 +204,15 @@ def test_a_time_limit_that_is_over_at_once_gives_no_factor():
     p = gpubmf.posterior(NOISY, time_limit=1e-9)
     assert p.factorization.stop_reason == "time limit"
     assert p.predict(0, 0).shape == (1,)
+
+
+def test_a_posterior_stands_for_its_factors(p, tmp_path, capsys):
+    assert gpubmf.recovery(p, p.factorization).score == 1
+    assert gpubmf.assess(FRAME[:400], p).k == 3
+    gpubmf.write(FRAME[:400], tmp_path / "x.csv")
+    p.save(tmp_path / "p.npz")
+    arguments = [tmp_path / "x.csv", "-m", "bayes", "--effort", 0.01, "--start", tmp_path / "p.npz"]
+    with pytest.raises(SystemExit) as ended:
+        main(["factorize", *map(str, arguments)])
+    assert not ended.value.code
+    assert "precision  recall" in capsys.readouterr().out

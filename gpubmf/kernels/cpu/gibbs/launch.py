@@ -31,7 +31,7 @@ def resample(
     elif k * words <= _MOST_TILE_LANES:
         run, items = _on_short_lines(side, k, code_words), b * -(-n // LANE)
     else:
-        run, items = _on_long_lines(side), b * n
+        run, items = _on_long_lines(side, patterns), b * n
 
     def work(start: int, stop: int) -> None:
         own_tallies = np.zeros((b, k + 1, 4), np.int64)
@@ -59,10 +59,12 @@ def _on_short_lines(side: Side, k: int, code_words: int) -> Slice:
     return run
 
 
-def _on_long_lines(side: Side) -> Slice:
+def _on_long_lines(side: Side, patterns: np.ndarray) -> Slice:
+    busy = long.Busy.of(patterns)
+
     def run(chains: Chains, start: int, stop: int) -> None:
         cover = np.zeros((3, side.ones.shape[1]), np.uint64)
-        long.resample(chains, *_lines(side), cover, start, stop)
+        long.resample(chains, *_lines(side), busy, cover, start, stop)
 
     return run
 

@@ -1,12 +1,27 @@
 """The resample kernel for long packed lines. The compiler vectorises its loops over words."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from gpubmf.kernels.cpu.gibbs.steps import Chains, find_cover, redraw
-from gpubmf.kernels.cpu.jit import Line, Lines, OutLines, inline, kernel
-from gpubmf.kernels.cpu.lanes import popcount
+from gpubmf.kernels.cpu.jit import Ints, Line, Lines, OutLines, inline, kernel
+from gpubmf.kernels.cpu.lanes import LANE, popcount
 from gpubmf.kernels.cpu.sets import has
 from gpubmf.kernels.gibbs import ONES, ZEROS
+
+
+class Busy(NamedTuple):
+    """The words that hold anything, pattern after pattern. A spare factor has next to none."""
+
+    words: Ints
+    bounds: Ints
+
+    @classmethod
+    def of(cls, patterns: np.ndarray) -> "Busy":
+        sizes = np.count_nonzero(patterns, axis=2).ravel()
+        words = np.flatnonzero(patterns) % patterns.shape[2]
+        return cls(words, np.cumulative_sum(sizes, include_initial=True))
 
 
 @inline
@@ -24,9 +39,22 @@ def _count(pattern: Line, taken: Line, ones: Line, unknown: Line) -> tuple[int, 
     return own_ones, known - own_ones
 
 
+@inline
+def _count_at(
+    words: Ints, pattern: Line, taken: Line, ones: Line, unknown: Line
+) -> tuple[int, int]:
+    """The same for a pattern that holds nothing but in these `words`."""
+    own_ones = known = 0
+    for w in words:
+        own = pattern[w] & ~taken[w]
+        own_ones += popcount(own & ones[w])
+        known += popcount(own & ~unknown[w] if len(unknown) else own)
+    return own_ones, known - own_ones
+
+
 @kernel
 def resample(
-    chains: Chains, ones: Lines, unknown: Lines, cover: OutLines, start: int, stop: int
+    chains: Chains, ones: Lines, unknown: Lines, busy: Busy, cover: OutLines, start: int, stop: int
 ) -> None:
     """An item is a line of a chain. `unknown` may have no words; `cover` is three empty lines."""
     b, k, _ = chains.odds.shape
@@ -36,7 +64,12 @@ def resample(
         find_cover(code, patterns, cover)
         for factor in range(k):
             taken = cover[np.int64(has(code, factor))]
-            own_ones, own_zeros = _count(patterns[factor], taken, ones[i], unknown[i])
+            cells = patterns[factor], taken, ones[i], unknown[i]
+            first, last = busy.bounds[chain * k + factor], busy.bounds[chain * k + factor + 1]
+            if LANE * (last - first) < len(taken):
+                own_ones, own_zeros = _count_at(busy.words[first:last], *cells)
+            else:
+                own_ones, own_zeros = _count(*cells)
             if redraw(chains, chain, i, factor, own_ones, own_zeros):
                 find_cover(code, patterns, cover)
         covered_ones, covered_zeros = _count(cover[0], cover[2], ones[i], unknown[i])
