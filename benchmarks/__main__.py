@@ -2,7 +2,7 @@
 
 import argparse
 
-from benchmarks import batch, corners, gaps, limits, peers, rank, roles, search
+from benchmarks import batch, corners, gaps, limits, noise, peers, rank, roles, search
 from benchmarks.harness import AbsentError, Data
 
 SUITES = {
@@ -18,6 +18,9 @@ SUITES = {
     "roles": roles.least_size,
     "role-caps": roles.under_caps,
     "corners": corners.run,
+    "noise": noise.on_planted_data,
+    "noise-real": noise.on_real_data,
+    "noise-large": noise.on_large_data,
     "gaps": gaps.run,
 }
 

@@ -1,4 +1,4 @@
-"""From sparse counts to named gene programmes: threshold, choose k, factorize, read.
+"""From sparse counts with drop-out to named gene programmes.
 
     python gene_counts.py [CELLS GENES]
 
@@ -14,20 +14,30 @@ from scipy import sparse
 import gpubmf
 
 n_cells, n_genes = map(int, sys.argv[1:] or (3000, 1000))
-noisy = {"additive": 0.005, "destructive": 0.2}
-expressed = gpubmf.datasets.planted(n_cells, n_genes, 8, density=0.04, **noisy).X
-parts = np.array_split(np.arange(n_cells), 1 + n_cells // 2000)
-counts = sparse.vstack(
-    [sparse.csr_array(expressed.take_rows(p).to_array()) for p in parts], dtype="i2"
-)
-counts.data += np.random.default_rng(0).poisson(2, counts.nnz).astype("i2")
+noise = {"additive": 0.005, "destructive": 0.6}
+expressed, truth = gpubmf.datasets.planted(n_cells, n_genes, 8, density=0.04, **noise)
+rng = np.random.default_rng(0)
+
+
+def counts_of(cells):
+    """From 1 to 8 reads for each gene that is seen in these cells."""
+    seen = np.flatnonzero(expressed.take_rows(cells).to_array()).astype("i4")
+    reads = rng.integers(1, 9, len(seen), dtype="i2")
+    return sparse.csr_array((reads, np.divmod(seen, n_genes)), shape=(len(cells), n_genes))
+
+
+batches = np.array_split(np.arange(n_cells), 1 + n_cells // 500)
+counts = sparse.vstack([counts_of(batch) for batch in batches])
 genes = [f"GENE{j}" for j in range(n_genes)]
 
 X = gpubmf.as_matrix(counts, threshold=0).replace(column_labels=genes)
-print(X)
-k = gpubmf.choose_k(X, 12, effort=0.2)
-print(f"The description is shortest with {k} factors.")
-programmes = gpubmf.factorize(X, "search", k=k, effort=0.2)
-print(gpubmf.interpret(X, programmes).table())
-print("The first programme:", *programmes.factors[0].columns[:10], "...")
+found = gpubmf.posterior(X)
+programmes = found.factorization
+print(found)
+print(f"A gene of an active programme is missed {1 - found.rates[0]:.0%} of the time.")
+print(gpubmf.recovery(programmes, truth))
+
+view = gpubmf.interpret(X, programmes)
+print(view.table())
+print(view.columns(0).head())
 programmes.save("programmes.npz")

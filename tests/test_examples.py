@@ -43,6 +43,13 @@ def test_features(run):
     assert result["accuracy"].gain > 0.1
 
 
+def test_ratings(run):
+    assert run("ratings")["accuracy"] > 0.85
+    assert gpubmf.load("tastes.npz").k == 4
+
+
 def test_gene_counts(run):
-    assert run("gene_counts")["k"] == 8
+    result = run("gene_counts")
+    assert result["programmes"].k == 8
+    assert gpubmf.recovery(result["programmes"], result["truth"]).score > 0.97
     assert gpubmf.load("programmes.npz").factors[0].columns[0].startswith("GENE")
