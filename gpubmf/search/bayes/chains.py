@@ -152,33 +152,33 @@ class Chains(NamedTuple):
 
 def sweep(model: Model, chains: Chains, generators: Generators, *, learn: bool = True) -> Chains:
     """Draw the rates and shares, then all rows, then all columns. It reads back once."""
-    b, k = chains.b, chains.k
-    cell_counts = RATE_PRIOR + model.cell_counts(covered_cells(chains.tallies))
-    counts = np.concatenate(
-        (cell_counts, 1 + model.line_counts(chains.tallies).reshape(b, -1, 2)), axis=1
-    )
-    gammas = np.array(
-        [rng.standard_gamma(own) for rng, own in zip(generators, counts, strict=True)]
-    )
-    drawn = np.clip(gammas[:, :, 0] / gammas.sum(axis=2), _NEVER_QUITE, 1 - _NEVER_QUITE)
+    proposed, shares = _draw_rates_and_shares(model, chains.tallies, generators)
     # A Metropolis step for the prior in which p1 is above p0.
-    is_taken = learn & (drawn[:, :1] > drawn[:, 1:2])
-    rates = np.where(is_taken, drawn[:, :2], chains.rates)
-    shares = drawn[:, 2:].reshape(b, 2, k).swapaxes(0, 1)
+    is_taken = learn & (proposed[:, :1] > proposed[:, 1:])
+    rates = np.where(is_taken, proposed, chains.rates)
+    keys = np.stack([rng.bit_generator.random_raw(len(SIDES)) for rng in generators], axis=1)
+    odds, keys = (beside(array, chains.row_codes) for array in (odds_for(rates, shares), keys))
 
-    anchor = chains.row_codes
-    odds = beside(odds_for(rates, shares), anchor)
-    keys = beside(
-        np.array([rng.bit_generator.random_raw(2) for rng in generators]).T.copy(), anchor
-    )
-    rows, of_rows = resample(
-        anchor, chains.column_codes, model.sides[ROWS], odds[ROWS, ...], keys[ROWS, :]
-    )
-    columns, of_columns = resample(
-        chains.column_codes, rows, model.sides[COLUMNS], odds[COLUMNS, ...], keys[COLUMNS, :]
-    )
-    tallies = to_host(namespace(anchor).stack((of_rows, of_columns), axis=1))
+    def drawn(side: int, codes: Lines, other_codes: Lines) -> tuple[Lines, Array]:
+        return resample(codes, other_codes, model.sides[side], odds[side, ...], keys[side, :])
+
+    rows, row_tallies = drawn(ROWS, chains.row_codes, chains.column_codes)
+    columns, column_tallies = drawn(COLUMNS, chains.column_codes, rows)
+    tallies = to_host(namespace(rows).stack((row_tallies, column_tallies), axis=1))
     return chains._replace(row_codes=rows, column_codes=columns, tallies=tallies, rates=rates)
+
+
+def _draw_rates_and_shares(
+    model: Model, tallies: Tallies, generators: Generators
+) -> tuple[Rates, np.ndarray]:
+    """Rates (b, 2) and shares (2, b, k). Each has a Beta distribution: a ratio of two Gammas."""
+    b = len(tallies)
+    of_cells = RATE_PRIOR + model.cell_counts(covered_cells(tallies))
+    of_lines = 1 + model.line_counts(tallies).reshape(b, -1, 2)
+    counts = zip(generators, np.concatenate((of_cells, of_lines), axis=1), strict=True)
+    gammas = np.array([rng.standard_gamma(own) for rng, own in counts])
+    chances = np.clip(gammas[:, :, 0] / gammas.sum(axis=2), _NEVER_QUITE, 1 - _NEVER_QUITE)
+    return chances[:, :2], chances[:, 2:].reshape(b, len(SIDES), -1).swapaxes(0, 1)
 
 
 def advance(model: Model, chains: Chains, generators: Generators, sweeps: int) -> Chains:

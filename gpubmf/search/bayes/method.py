@@ -11,6 +11,7 @@ from gpubmf.factors.factorization import FactorsLike, as_factorization
 from gpubmf.search.bayes.chains import Chains
 from gpubmf.search.bayes.estimate import Estimate
 from gpubmf.search.bayes.model import Model
+from gpubmf.search.bayes.plan import Plan
 from gpubmf.search.bayes.schedule import Schedule
 from gpubmf.search.bayes.workers import runner_for
 
@@ -76,16 +77,16 @@ def estimates(
     if given is not None and goal.k is not None and given.k > goal.k:
         raise InputError(f"start has {given.k:,} factors, which is more than k={goal.k}")
     seed = checks.whole("seed", seed)
-    schedule = Schedule(model, goal.k, given.k if given else 0, seed, effort, goal.seconds_left)
+    plan = Plan(model, goal.k, given.k if given else 0, effort, goal.seconds_left)
     if not model.ones or goal.k == 0:
         return
-    chains = Chains.empty(model, schedule.b, schedule.slots)
+    chains = Chains.empty(model, plan.b, plan.slots)
     if given and given.k:
         chains = chains.started_at(model, given)
     with runner_for(model, client, context.device) as runner:
-        for states in schedule.run(chains, runner):
+        for states in Schedule(model, plan, seed, runner).run(chains):
             estimate = Estimate(model, states, goal.max_error)
-            estimate.solution = estimate.solution._replace(timed_out=schedule.budget.timed_out)
+            estimate.solution = estimate.solution._replace(timed_out=plan.budget.timed_out)
             yield estimate
 
 

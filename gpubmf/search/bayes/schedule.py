@@ -12,26 +12,16 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from gpubmf.engine.budget import Budget
 from gpubmf.search.bayes.chains import Chains, advance
 from gpubmf.search.bayes.model import Model
 from gpubmf.search.bayes.moves import jump, regrown
+from gpubmf.search.bayes.plan import Plan
 
-_FIRST_SLOTS, _MOST_FIRST_SLOTS = 8, 32
-_ORDINARY_WORK, _ORDINARY_SWEEP_NS, _GROWTH = 1.7, 150_000, 0.25
-"""Past this cost of a sweep the default work grows, though far more slowly than that cost."""
-_FEWEST_SWEEPS = 100
-"""The default work is enough for so many sweeps at first."""
-_MOST_EXTENSION = 3
-_SWEEPS_PER_CHAIN = 120
-_CHAINS, _MOST_CHAINS = 4, 64
-_SWEEP_OVERHEAD_NS = 200_000
-_SHORTEST_LEG, _LONGEST_LEG = 4, 25
-_FEWEST_SAMPLES, _MOST_SAMPLES = 8, 64
-_SAMPLES_PER_ROUND = 8
 _SEARCH_SHARE = 0.8
-_LEAST_PATIENCE, _MOST_PATIENCE, _PATIENCE_IN_DOUBT = 2, 5, 20
-"""The rounds without a gain after which the search ends; and how many more, if all is in doubt."""
+_SAMPLES_PER_ROUND = 8
+_LEGS_IN_DOUBT, _PATIENCE_IN_DOUBT, _SPACING_IN_DOUBT = 3, 20, 5
+"""What is added to a round, to the patience, and between two samples, if all is in doubt."""
+_SLOTS_PER_FREE_ONE = 8
 
 
 class Round(NamedTuple):
@@ -42,24 +32,24 @@ class Round(NamedTuple):
     jump_sweeps: int
     """The sweeps that a jump gets to prove itself; 0 for no jump."""
     sweeps: int
-    samples: int = 1
+    samples: int
     """How often those sweeps are made. The state after each time is handed back."""
 
 
 Runner: TypeAlias = Callable[[Chains, Round], list[Chains]]
 
 
-def run_round(model: Model, chains: Chains, plan: Round, first: int = 0) -> list[Chains]:
+def run_round(model: Model, chains: Chains, task: Round, first: int = 0) -> list[Chains]:
     """One round of the chains from number `first` on."""
     numbers = range(first, first + chains.b)
-    generators = [np.random.default_rng([plan.seed, plan.number, chain]) for chain in numbers]
-    if not chains.tallies.any():
-        chains = regrown(model, chains, generators, plan.sweeps)
-    if plan.jump_sweeps:
-        chains = jump(model, chains, generators, plan.jump_sweeps)
+    generators = [np.random.default_rng([task.seed, task.number, chain]) for chain in numbers]
+    if task.number == 0 and not chains.tallies.any():  # There is no start.
+        chains = regrown(model, chains, generators, task.sweeps)
+    if task.jump_sweeps:
+        chains = jump(model, chains, generators, task.jump_sweeps)
     states = []
-    for _ in range(plan.samples):
-        chains = advance(model, chains, generators, plan.sweeps)
+    for _ in range(task.samples):
+        chains = advance(model, chains, generators, task.sweeps)
         states.append(chains)
     return states
 
@@ -67,86 +57,59 @@ def run_round(model: Model, chains: Chains, plan: Round, first: int = 0) -> list
 class Schedule:
     """One run. It yields the states that it would estimate from, whenever they have changed."""
 
-    def __init__(
-        self,
-        model: Model,
-        k: int | None,
-        given: int,
-        seed: int,
-        effort: float | None,
-        seconds: float,
-    ) -> None:
-        """Plan for at most `k` factors, of which so many are `given` at the start."""
-        self.model, self.seed = model, seed
-        self.most_factors = max(given, min(model.shape if k is None else (k, *model.shape)))
-        first_slots = _FIRST_SLOTS if k is None else _MOST_FIRST_SLOTS
-        self.slots = max(1, given, min(self.most_factors, first_slots))
-        cost = model.nanoseconds(self.slots)
-        scale = _ORDINARY_WORK * max(1, cost / _ORDINARY_SWEEP_NS) ** _GROWTH
-        scale = max(scale, _FEWEST_SWEEPS * cost / Budget.of(1, math.inf).work)
-        self.budget = Budget.of(effort, seconds, scale)
-        work = min(self.budget.work, 1e9 * seconds)
-        default_work = Budget.of(1, math.inf, scale).work
-        self.effort, self._dearest_sweep = work / default_work, default_work / _FEWEST_SWEEPS
-        wanted = min(_CHAINS * math.sqrt(self.effort), work / cost / _SWEEPS_PER_CHAIN)
-        self.b = _between(1, wanted, _MOST_CHAINS)
-        sweeps = work / self._cost(self.slots)
-        self.leg = _between(_SHORTEST_LEG, math.sqrt(sweeps) / 2, _LONGEST_LEG)
-        self.samples = _between(_FEWEST_SAMPLES, sweeps / 8, _MOST_SAMPLES)
-        self.patience = _between(_LEAST_PATIENCE, sweeps / self.leg / 8, _MOST_PATIENCE)
+    def __init__(self, model: Model, plan: Plan, seed: int, runner: Runner) -> None:
+        self._model, self._plan, self._seed, self._runner = model, plan, seed, runner
         self._rounds = 0
 
-    def _cost(self, k: int) -> float:
-        """The nanoseconds of one sweep of all chains."""
-        return _SWEEP_OVERHEAD_NS + self.b * self.model.nanoseconds(k)
-
-    def _charge(self, k: int) -> float:
-        """What a sweep takes from the budget. A large run that needs more slots gets more work."""
-        cost = self._cost(k)
-        return min(cost, max(self._dearest_sweep, cost / _MOST_EXTENSION))
-
-    def run(self, chains: Chains, runner: Runner) -> Iterator[list[Chains]]:
-        for chains in self._search(chains, runner):  # noqa: B020
+    def run(self, start: Chains) -> Iterator[list[Chains]]:
+        for chains in self._search(start):
             yield [chains]
-        yield from self._sample(chains, runner)
+        yield from self._sample(chains)
 
-    def _search(self, chains: Chains, runner: Runner) -> Iterator[Chains]:
-        budget, record, last_gain = self.budget.part(_SEARCH_SHARE), -math.inf, 0
+    def _round(self, chains: Chains, jump_sweeps: int, sweeps: int, samples: int) -> list[Chains]:
+        states = self._runner(chains, Round(self._seed, self._rounds, jump_sweeps, sweeps, samples))
+        self._rounds += 1
+        return states
+
+    def _search(self, chains: Chains) -> Iterator[Chains]:
+        plan = self._plan
+        budget, record, last_gain = plan.budget.part(_SEARCH_SHARE), -math.inf, 0
         while True:
             doubt = _doubt(chains)
-            jump_sweeps, sweeps = self.leg if self._rounds else 0, round(self.leg * (1 + 3 * doubt))
-            (chains,) = runner(chains, Round(self.seed, self._rounds, jump_sweeps, sweeps))
-            budget.spend((jump_sweeps + sweeps) * self._charge(chains.k))
-            self._rounds += 1
+            jump_sweeps = plan.leg if self._rounds else 0
+            sweeps = round(plan.leg * (1 + _LEGS_IN_DOUBT * doubt))
+            (chains,) = self._round(chains, jump_sweeps, sweeps, samples=1)
+            budget.spend((jump_sweeps + sweeps) * plan.charge(chains.k))
             chains = exchanged(chains)
             yield chains
+
             leader = chains.leader
             if chains.evidence[leader] > record + chains.jitter[leader] / 2:
                 record, last_gain = chains.evidence[leader], self._rounds
-            patience = (self.patience + _PATIENCE_IN_DOUBT * doubt) * max(1, self.effort)
-            if budget.used == 1 or self._rounds - last_gain > max(patience, last_gain / 2):
+            patience = (plan.patience + _PATIENCE_IN_DOUBT * doubt) * max(1, plan.effort)
+            has_settled = self._rounds - last_gain > max(patience, last_gain / 2)
+            if has_settled or budget.used == 1:
                 return
             chains = self._with_room(chains)
 
     def _with_room(self, chains: Chains) -> Chains:
         """More slots, if nearly all are in use and there may be more factors."""
-        in_use = np.count_nonzero(chains.worth[chains.leader] > self.model.factor_cost)
-        if chains.k == self.most_factors or in_use < chains.k - chains.k // 8:
+        in_use = np.count_nonzero(chains.worth[chains.leader] > self._model.factor_cost)
+        has_room = chains.k - in_use > chains.k // _SLOTS_PER_FREE_ONE
+        if has_room or chains.k == self._plan.most_factors:
             return chains
-        return chains.widened(min(2 * chains.k, self.most_factors))
+        return chains.widened(min(2 * chains.k, self._plan.most_factors))
 
-    def _sample(self, chains: Chains, runner: Runner) -> Iterator[list[Chains]]:
-        sweeps = self.budget.left / self._cost(chains.k)
-        wanted = _between(_FEWEST_SAMPLES, _MOST_EXTENSION * sweeps, self.samples)
-        spacing = _between(1, sweeps / wanted, round(1 + 5 * _doubt(chains)))
+    def _sample(self, chains: Chains) -> Iterator[list[Chains]]:
+        widest_spacing = round(1 + _SPACING_IN_DOUBT * _doubt(chains))
+        wanted, spacing = self._plan.sampling(chains.k, widest_spacing)
         samples: list[Chains] = []
-        while len(samples) + _SAMPLES_PER_ROUND <= wanted and not self.budget.timed_out:
-            samples += runner(
-                chains, Round(self.seed, self._rounds, 0, spacing, _SAMPLES_PER_ROUND)
-            )
-            self._rounds += 1
+        for _ in range(wanted // _SAMPLES_PER_ROUND):
+            if self._plan.budget.timed_out:
+                return
+            samples = samples + self._round(chains, 0, spacing, _SAMPLES_PER_ROUND)
             chains = samples[-1]
-            yield list(samples)
+            yield samples
 
 
 def exchanged(chains: Chains) -> Chains:
@@ -162,7 +125,3 @@ def _doubt(chains: Chains) -> float:
     """From 0, for factors that the data fix, to 1. Uncertain factors take long to settle."""
     evidence, surprise = chains.evidence[chains.leader], chains.surprise[chains.leader]
     return float(min(1, surprise / evidence)) if evidence > 0 else 0
-
-
-def _between(least: int, value: float, most: int) -> int:
-    return max(least, int(min(value, most)))

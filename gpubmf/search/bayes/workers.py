@@ -24,15 +24,15 @@ def runner_for(model: Model, client: "Client | None", device: str) -> Iterator[R
         return
     with cluster.sharing([Model(model.data)], client, device) as run_all:
 
-        def run(chains: Chains, plan: Round) -> list[Chains]:
+        def run(chains: Chains, task: Round) -> list[Chains]:
             workers = max(1, min(len(client.nthreads()), chains.b))
             shares = np.array_split(np.arange(chains.b), workers)
-            tasks = [(0, _on_worker, chains.picked(own), plan, int(own[0])) for own in shares]
-            return [Chains.joined(parts) for parts in zip(*run_all(tasks), strict=True)]
+            batches = [(0, _on_worker, chains.picked(own), task, int(own[0])) for own in shares]
+            return [Chains.joined(parts) for parts in zip(*run_all(batches), strict=True)]
 
         yield run
 
 
-def _on_worker(model: Model, chains: Chains, plan: Round, first: int) -> list[Chains]:
-    states = run_round(model, chains.beside(model.data.words), plan, first)
+def _on_worker(model: Model, chains: Chains, task: Round, first: int) -> list[Chains]:
+    states = run_round(model, chains.beside(model.data.words), task, first)
     return [state.beside(np.empty(0)) for state in states]
