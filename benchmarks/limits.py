@@ -89,7 +89,10 @@ def run(data):
             for job, value, limit in measurements(data, Path(folder))
         ]
     yield gpubmf.Table("Limits, on all cores", ["job", "ours", "target"], rows)
+    yield two_threads()
 
+
+def two_threads():
     X, truth = gpubmf.datasets.planted(300_000, 2_000, 30, destructive=0.01)
     jobs = {
         "grecond": lambda: gpubmf.factorize(X, k=10),
@@ -107,4 +110,4 @@ def run(data):
             two = fastest(job)[0]
         rows.append([name, *map(figure, (one, two, one / two)), at_least(one / two, 1.6)])
     header = ["job", "one thread, s", "two, s", "ratio", "target"]
-    yield gpubmf.Table("Threads, on planted 300,000 x 2,000", header, rows)
+    return gpubmf.Table("Threads, on planted 300,000 x 2,000", header, rows)
