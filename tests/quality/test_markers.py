@@ -1,6 +1,5 @@
 """What makes factors of noisy data readable: ranked columns, precision and recall, frames."""
 
-import anndata
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,6 +40,7 @@ def test_precision_and_recall_of_each_prefix():
 
 @pytest.mark.filterwarnings("ignore:::anndata")
 def test_frames_go_into_an_anndata():
+    anndata = pytest.importorskip("anndata")
     frame = pd.DataFrame(ONES).add_prefix("gene").add_prefix("cell", axis=0)
     cells = anndata.AnnData(frame.astype("f4"))
     f = gpubmf.factorize(cells, k=3)
