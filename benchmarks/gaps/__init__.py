@@ -1,4 +1,4 @@
-"""Every function, method and interface on shapes that nothing was tuned to, at two sizes.
+"""Every function, method and interface on seven shapes, each at two sizes.
 
 Times are in ms. "Growth" is the time on ten times the long side over the time before: about 10 is
 linear, and 100 quadratic. The row "one pass" is NumPy counting the ones of the bool matrix. Each

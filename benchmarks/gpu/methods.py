@@ -1,4 +1,4 @@
-"""GreConD, Asso and search on the card, beside our CPU kernels on all cores."""
+"""GreConD, Asso, search and the sampler on the card, beside our CPU kernels on all cores."""
 
 from unittest import mock
 
@@ -8,9 +8,15 @@ from benchmarks.harness import check, figure
 from gpubmf.doctor.clock import measure, measure_on_card
 from gpubmf.doctor.jobs import Inputs, factorizing
 from gpubmf.search import chains
+from gpubmf.search.bayes import chains as bayes_chains
 
 _GREEDY_TARGET, _SEARCH_TARGET = 10, 5
 _REPEAT_FOR = 5
+_STEPS = {
+    "search": (chains, "refit", lambda extents, intents, slots, *_: slots.size),
+    "bayes": (bayes_chains, "resample", lambda own, other, side, odds, _: odds[..., 0].size / 2),
+}
+"""Each method's step, and the factors that one call refits. Drawing one side is half a refit."""
 
 
 def greedy(method, plan):
@@ -21,15 +27,15 @@ def greedy(method, plan):
     yield beside_baseline(job, on_card, on_cpu.median, _GREEDY_TARGET)
 
 
-def search(plan):
+def searching(method, plan):
     """A seed gives the same refits on each device, so the rates differ as the times do."""
     for (n, m), k, effort in plan.sizes.searches:
         planted = gpubmf.datasets.planted(n, m, 2 * k, additive=0.02, destructive=0.05)
-        inputs, job = Inputs(*planted, batch=[]), factorizing("search", k=k, effort=effort)
-        refits = _count_refits(job, inputs)
-        check(refits, "the search made no refit")
-        on_cpu, on_card = _on_both("search", job, inputs)
-        name = f"search, planted {n:,} x {m:,}, k = {k}, {refits:,} refits, beside the CPU"
+        inputs, job = Inputs(*planted, batch=[]), factorizing(method, k=k, effort=effort)
+        refits = _count_refits(method, job, inputs)
+        check(refits, f"{method} made no refit")
+        on_cpu, on_card = _on_both(method, job, inputs)
+        name = f"{method}, planted {n:,} x {m:,}, k = {k}, {refits:,} refits, beside the CPU"
         row = beside_baseline(name, on_card, on_cpu.median, _SEARCH_TARGET)
         row.timed["refits a second"] = figure(refits / on_card.median)
         row.timed["on the CPU"] = figure(refits / on_cpu.median)
@@ -44,15 +50,16 @@ def _on_both(name, job, inputs):
     return on_cpu, on_card
 
 
-def _count_refits(job, inputs):
-    """Run a search, untimed. Each of its calls of `refit` refits a few slots in every chain."""
-    refit, total = chains.refit, 0
+def _count_refits(method, job, inputs):
+    """Run a job, untimed, and add up the refits of its steps."""
+    module, name, refits_in = _STEPS[method]
+    step, total = getattr(module, name), 0.0
 
-    def counted(extents, intents, slots, *arguments):
+    def counted(*arguments):
         nonlocal total
-        total += slots.size
-        return refit(extents, intents, slots, *arguments)
+        total += refits_in(*arguments)
+        return step(*arguments)
 
-    with mock.patch.object(chains, "refit", counted):
+    with mock.patch.object(module, name, counted):
         job(inputs, "cpu")
-    return total
+    return round(total)

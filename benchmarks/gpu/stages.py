@@ -20,7 +20,8 @@ STAGES = {
     "batch": batch.run,
     "grecond": functools.partial(methods.greedy, "grecond"),
     "asso": functools.partial(methods.greedy, "asso"),
-    "search": methods.search,
+    "search": functools.partial(methods.searching, "search"),
+    "bayes": functools.partial(methods.searching, "bayes"),
     "auto-host": functools.partial(auto.run, "cpu"),
     "auto-cupy": functools.partial(auto.run, "cuda"),
 }

@@ -12,7 +12,7 @@ from gpubmf.factorize import METHODS
 from gpubmf.matrix.thresholds import ThresholdLike
 
 DEFAULT_METHODS = tuple(name for name in METHODS if name not in ("tiling", "grecon", "bayes"))
-"""All but Tiling, which must list every concept."""
+"""Tiling refuses much of the large data, and "bayes" does not aim at coverage."""
 
 
 def compare(
@@ -40,7 +40,7 @@ def compare(
         For the results of `datasets.planted` and `datasets.family`, the recovery of the true
         factors is measured too.
     methods : list, or a mapping from labels to entries
-        By default every built-in method but Tiling. An entry is one of:
+        By default every built-in method but "tiling" and "bayes". An entry is one of:
 
         - a method's name, or ``(name, options)``; `sweep` makes many of these;
         - a function from a bool array to a Factorization or (A, B), or ``(function, options)``.

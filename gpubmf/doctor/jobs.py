@@ -70,5 +70,6 @@ JOBS: dict[str, Job] = {
     "grecond": factorizing("grecond", k=RANK),
     "asso": factorizing("asso", k=RANK),
     "search": factorizing("search", k=RANK, effort=0.02),
+    "bayes": factorizing("bayes", k=RANK, effort=0.02),
 }
 """The cheap ones come first, so that they still run when time is short."""
