@@ -28,22 +28,7 @@ def load(
     *,
     format: str | None = None,
 ) -> Factorization:
-    """Open a factorization, on the host. Nothing in its files is executed.
-
-    Saved and exported results come with their names, rule and weights. Bare matrices are treated
-    as `Factorization.from_matrices` treats them.
-
-    Parameters
-    ----------
-    path
-        A file that `Factorization.save` wrote; a folder that `Factorization.export` wrote; a .npz
-        or .mat file with the variables A and B; one of two files whose names differ only in A and
-        B, such as run1_A.csv; or a folder that holds just one of these.
-    B_path : optional
-        The file that holds B, if `path` holds A.
-    format : str, optional
-        The format of another tool's two files, as in `read`.
-    """
+    """The part of `gpubmf.load` that opens factorizations."""
     source = FactorFiles(Path(path), Path(B_path)) if B_path else _the_one_at(Path(path))
     given = source.read(format)
     if isinstance(given, Factorization):
