@@ -24,6 +24,8 @@ from gpubmf.quality.mdl import mdl_curve
 
 _SHARE = 0.125
 _CRITERIA = "bayes", "mdl", "held-out"
+_PATIENCE = 3
+"""A search can be unlucky, so only this many failures in a row end the descent to fewer factors."""
 
 
 def choose_k(
@@ -146,20 +148,24 @@ def _descend(
     `judge` gives the curve of a factorization, and the tolerance at its lowest point.
 
     A search with factors to spare splits true ones to fit noise, which spoils its prefixes. So
-    the choice is searched again with one factor fewer, for as long as that does as well.
+    the choice is searched again with one factor fewer, until that has ceased to do as well.
     """
     lowest, limit, choice = math.inf, math.inf, found.k
     brief = {name: options[name] / 4 for name in ("effort", "time_limit") if options.get(name)}
     options = options | (brief or {"effort": 0.25})
+    failures = 0
     while True:
         curve, tolerance = judge(found)
         if curve.min() < lowest:
             lowest, limit = curve.min(), curve.min() + tolerance
-        if not (good := curve <= limit).any():
+        if (good := curve <= limit).any():
+            choice, failures = int(good.argmax()), 0
+            found = found[:choice]
+        else:
+            failures += 1
+        if not found.k or failures == _PATIENCE:
             return choice
-        if not (choice := int(good.argmax())):
-            return 0
-        found = _search(data, choice - 1, options | {"start": found[:choice]})
+        found = _search(data, found.k - 1, options | {"start": found})
 
 
 def held_out(

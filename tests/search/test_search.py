@@ -197,3 +197,10 @@ def test_an_interrupt_while_the_first_start_is_ordered_keeps_it(monkeypatch):
     found = caught.value.partial
     assert found.stop_reason == "interrupted"
     assert not gpubmf.assess(NOISY, found).errors[-1]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_unlucky_search_does_not_end_the_choice_of_k(shared, seed):
+    zoo = gpubmf.datasets.load("zoo", folder=shared.folder_with(["zoo"])).to_frame()
+    X = zoo.loc[:, ~zoo.columns.str.startswith("type")]
+    assert gpubmf.choose_k(X, 12, by="mdl", effort=0.1, seed=seed) == 6

@@ -105,7 +105,7 @@ class Chains(NamedTuple):
 
     def lines(self) -> list[np.ndarray]:
         """The extents (b, k, [n]) and the intents (b, k, [m]), as new arrays on the host."""
-        return [to_host(transpose(codes, self.k)) for codes in self[:2]]
+        return [to_host(transpose(codes, self.k)).copy() for codes in self[:2]]
 
     def with_lines(self, lines: Sequence[np.ndarray]) -> Chains:
         """The same chains with other extents and intents, whose sizes are tallied."""
