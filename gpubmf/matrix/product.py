@@ -25,7 +25,8 @@ def boolean_product(A: MatrixLike, B: MatrixLike, *, device: str = "auto") -> Bi
 
     Returns
     -------
-    (n, m) BitMatrix if an operand is one, else a bool array; on the device of `A`.
+    (n, m) BitMatrix or bool array
+        A BitMatrix if an operand is one. It is on the device of `A`.
 
     Examples
     --------

@@ -92,6 +92,7 @@ def test_a_job_crosses_over_and_its_result_comes_back(cupy, kernels_used, monkey
     expected = JOBS[name](X.to_array(), TRUTH.A, TRUTH.B, device="cpu")
     if home == "cpu":
         monkeypatch.setattr(placement, "_card_saves", lambda job: 100)
+        monkeypatch.setattr(placement, "_NEVER_WORTH_MOVING", 0)
     kernels_used.clear()
     found = JOBS[name](*given)
     work = kernels_used - {"pack", "unpack", "transpose", "count"}
