@@ -65,9 +65,10 @@ def product(A, B):
     return gpubmf.boolean_product(A, B)
 
 
-def run(data):
-    scale = yardstick() / RECORDED["yardstick"]
-    note = f"peers' recorded times x {scale:.2f}"
+def methods(data, measured):
+    """Each method over fcaR, and over the fastest peer for each input."""
+    scale, fcar_scale = (measured / RECORDED[key] for key in ("yardstick", "yardstick_beside_fcaR"))
+    note = f"recorded times x {fcar_scale:.2f} for fcaR, x {scale:.2f} for others"
     for method, mean in MEANS_OVER_FCAR.items():
         peers, over_fcar, over_fastest = RECORDED[method], [], []
         inputs = dict.fromkeys(name for times in peers.values() for name in times)
@@ -77,18 +78,28 @@ def run(data):
                 "panda": {"k": RECORDED["panda_k"].get(name)},
             }
             ours = factorizing(data, name, method, **options.get(method, {}))
-            seconds, peer = min(
-                (times[name], peer) for peer, times in peers.items() if name in times
-            )
-            over_fastest.append((f"{name} ({peer})", *ours, scale * seconds))
-            if name in peers["fcaR"]:
-                over_fcar.append((name, *ours, scale * peers["fcaR"][name]))
+            theirs = {
+                peer: times[name] * (fcar_scale if peer == "fcaR" else scale)
+                for peer, times in peers.items()
+                if name in times
+            }
+            fastest_peer = min(theirs, key=theirs.get)
+            over_fastest.append((f"{name} ({fastest_peer})", *ours, theirs[fastest_peer]))
+            if "fcaR" in theirs:
+                over_fcar.append((name, *ours, theirs["fcaR"]))
         title = gpubmf.METHODS[method].title
         if over_fcar:
             yield table(f"{title} over fcaR ({note})", over_fcar, LEAST_RATIO, mean)
         if over_fastest:
             yield table(f"{title} over the fastest peer ({note})", over_fastest, LEAST_RATIO, None)
 
+
+def run(data):
+    measured = yardstick()
+    yield from methods(data, measured)
+
+    scale = measured / RECORDED["yardstick"]
+    note = f"peers' recorded times x {scale:.2f}"
     timings = [
         (
             f"{method}, {name}",
