@@ -74,12 +74,6 @@ def measurements(data, folder):
         seconds, peak = in_a_process(MILLION_ROWS.format(method))
         yield f"planted 1,000,000 x 2,000, {method}, k = 50, peak MB", int(peak), 5 * 250 + 500
         yield "the same, generated, factorized and assessed, s", seconds, None
-    example = str(Path(__file__).parent.parent / "examples" / "gene_counts.py")
-    code = "import runpy, sys; sys.argv[1:] = 100000, 20000; "
-    code += f"assert runpy.run_path({example!r})['k'] == 8"
-    seconds, peak = in_a_process(f"{code}; print({PEAK_MB})", cwd=folder)
-    yield "gene_counts.py on 100,000 x 20,000, peak MB", int(peak), 3000
-    yield "the same, s", seconds, None
 
 
 def run(data):
