@@ -45,9 +45,19 @@ class Size(NamedTuple):
     density: float
 
     @property
+    def closures(self) -> float:
+        """The work of closing every column. In a wide matrix that is most of all."""
+        return self.density * self.m * (self.m + self.words / 8) / 2
+
+    @property
+    def steps(self) -> float:
+        """How many times longer a climb is than in a sparse matrix."""
+        return 1 / (1 - 0.95 * self.density)
+
+    @property
     def climb(self) -> float:
         """The work of one hill climb from the top concept."""
-        return 25_000 + self.words + 150 * self.m
+        return (25_000 + self.words + 150 * self.m + self.closures / 4) * self.steps
 
     @property
     def associations(self) -> float:
@@ -62,7 +72,9 @@ class Greedy(NamedTuple):
     first: Callable[[Size], float] = lambda _: 0
 
 
-_NAIVECOL = Greedy(naivecol.METHOD, each=lambda size: 10_000 + 20 * size.m)
+_NAIVECOL = Greedy(
+    naivecol.METHOD, each=lambda size: 10_000 + 20 * size.m, first=lambda size: size.closures
+)
 _GRECOND = Greedy(grecond.METHOD, each=lambda size: size.climb)
 _ASSO = Greedy(
     asso.METHOD,
@@ -71,10 +83,18 @@ _ASSO = Greedy(
 )
 _OTHERS = (
     Greedy(grecond_plus.METHOD, each=lambda size: 3 * size.climb + 10 * size.words),
-    Greedy(greess.METHOD, lambda size: size.climb, first=lambda size: 3 * size.m * size.words),
+    Greedy(
+        greess.METHOD,
+        each=lambda size: size.climb,
+        first=lambda size: 3 * size.m * size.words * size.steps**1.5,
+    ),
     Greedy(eightm.METHOD, each=lambda size: 80_000 + 70 * size.words),
     Greedy(tiling.METHOD, each=lambda size: 100_000 + 10 * size.words),
-    Greedy(hyper.METHOD, lambda size: 100_000 + 20 * size.words, first=lambda _: 10_000_000),
+    Greedy(
+        hyper.METHOD,
+        each=lambda size: 100_000 + 20 * size.words,
+        first=lambda size: 10_000_000 + 100_000 * size.m + 1_000 * size.words,
+    ),
     Greedy(PANDA, each=lambda size: 100_000 + 1000 * size.m + 10 * size.words),
     Greedy(PANDA_PLUS, each=lambda size: 100_000 + 1000 * size.m + 10 * size.words),
 )
