@@ -72,7 +72,8 @@ def rebuild(
     while True:
         watch.pulse()
         used = budget.used
-        standing = site.advance(work, used, budget)
+        # Once the budget is gone, only the first mending of each row can be left to do.
+        standing = site.advance(work if used < 1 else _SLICE_WORK, used, budget)
         if standing < best:
             best, held = standing, site.snapshot()
         is_over = used == 1 and site.is_filled
@@ -89,16 +90,16 @@ class _Site:
     def __init__(self, problem: Problem, start: Solution, kept: int, key: int) -> None:
         self.problem, self._key = problem, key
         data, objective = problem.data.to_device("cpu"), problem.objective
-        allowed, (n, m) = coverable(data), data.shape
+        # Without unknown cells, the ones are all that may be covered.
+        matrices, (n, m) = [data, coverable(data)] if data.missing else [data], data.shape
         extents, intents = to_host(start.extents), to_host(start.intents)
-        rows = np.hstack((data.rows, allowed.rows, transpose(extents, n)))
-        columns = np.hstack((data.columns, allowed.columns, transpose(intents, m)))
+        rows = np.hstack([*(matrix.rows for matrix in matrices), transpose(extents, n)])
+        columns = np.hstack([*(matrix.columns for matrix in matrices), transpose(intents, m)])
         divides = problem.enough > 0 or objective.min_rows > 1 or objective.min_columns > 1
         self._rows = Atoms.among(rows, objective.max_rows, are_divisible=divides)
         self._columns = Atoms.among(columns, objective.max_columns, are_divisible=divides)
-        self._ones, self._allowed = (
-            self._columns.gather(matrix.rows[self._rows.first]) for matrix in (data, allowed)
-        )
+        merged = [self._columns.gather(matrix.rows[self._rows.first]) for matrix in matrices]
+        self._ones, self._allowed = merged[0], merged[-1]
         extents, intents = self._rows.gather(extents), self._columns.gather(intents)
         self._original = intents[: problem.n_fixed + kept]
         self.n_atoms = len(self._rows.first) + len(self._columns.first)
@@ -114,7 +115,9 @@ class _Site:
         p, q = len(self._rows.first), len(self._columns.first)
         words = 6 * p * n_words(q) + 3 * slots * (n_words(p) + n_words(q)) + 80 * (p + q)
         require_memory(8 * words, f"a search among {slots // 2:,} factors")
-        crossed = transpose(self._ones, q), transpose(self._allowed, q)
+        by_column = transpose(self._ones, q)
+        is_same = self._allowed is self._ones
+        crossed = by_column, by_column if is_same else transpose(self._allowed, q)
         objective = problem.objective
         self.rows = _side(state.ROWS, objective, self._rows, (self._ones, self._allowed), slots)
         self.columns = _side(state.COLUMNS, objective.turned(), self._columns, crossed, slots)

@@ -66,6 +66,8 @@ class Stand(NamedTuple):
     """The rows of the rectangle, of its box and of its core."""
     across: OutLines
     """Their columns and, as the spare line, the box's columns that `tallies` has taken in."""
+    meeting: OutLine
+    """At least the columns that have a one in the rectangle's rows. No other is a candidate."""
     tallies: OutLines
     """Planes that count, for each row, its cells in the box's columns."""
     left: OutInts

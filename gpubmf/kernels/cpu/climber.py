@@ -1,5 +1,7 @@
 """Hill climbs on the host: small ones in one call, large ones a step at a time on all threads."""
 
+from functools import partial
+
 import numpy as np
 
 from gpubmf.kernels import primitives, watch
@@ -35,6 +37,8 @@ _ROW_WORD_NS = 0.25
 _SUSPECT_NS = 10
 _LONGEST_CALL_NS = 1e9
 _STEPS_PER_CALL = 64
+_LIKELIEST = 16
+"""Up to so many candidates are scored by falling bound, before the rest are shared out."""
 _WORTH_ALIGNING_WORDS = 1 << 17
 """In a small matrix most lanes are cut short, which without AVX-512 makes them slow to load."""
 MANY_COLUMNS = 2048
@@ -80,6 +84,7 @@ class CpuClimber(Climber):
         self._stand = Stand(
             down=spare_lines(3, self._down),
             across=spare_lines(4, self._across),
+            meeting=spare_lines(self._across),
             tallies=spare_lines(total_weight.bit_length(), self._down),
             left=np.empty(m, np.int64),
             record=np.zeros(4, np.int64),
@@ -89,6 +94,11 @@ class CpuClimber(Climber):
         self._idle = [self._run]
         """The kernel with a scratch of its own, for each thread that has helped."""
         self._lists = scratch.lists
+        self._leaders = [(0, 0)]
+        """The gain and the negated column of the best candidates of a step."""
+        # At worst a candidate counts the cells of every column.
+        worst_ns = m * (_SUSPECT_NS + self._down * _COLUMN_WORD_NS)
+        self._at_once = 1 + int(_LONGEST_CALL_NS / worst_ns)
         self._everywhere = Box(everyone(n), terrain.allowed)
         is_wide = m >= MANY_COLUMNS and n <= _MOST_ROWS_PER_COLUMN * m
         self._projects = is_wide and not len(by_row)
@@ -101,9 +111,7 @@ class CpuClimber(Climber):
 
     def _scratch(self) -> Scratch:
         ground = self._ground
-        # Only a seed's core, or a count by row, makes a list of rows.
-        lists_rows = len(ground.seed_rows) or len(ground.cells_by_row)
-        longest = max(len(ground.columns), len(ground.rows) if lists_rows else self._down)
+        longest = max(len(ground.columns), len(ground.rows))
         return Scratch(
             down=spare_lines(3, self._down),
             across=spare_lines(4, self._across),
@@ -155,28 +163,43 @@ class CpuClimber(Climber):
         if is_small(self._step_ns):
             return self._run(top, allowed, bounds, 1, 0, m)[1] >= 0
         self._run(top, allowed, bounds, 1, 0, 0)  # Without candidates, it only gets ready.
-        found = []
-        # At worst a candidate counts the cells of every column.
-        at_once = 1 + int(_LONGEST_CALL_NS / (m * (_SUSPECT_NS + self._down * _COLUMN_WORD_NS)))
+        self._leaders = [(0, 0)]
+        candidates = members(self._stand.meeting[: self._across] & allowed)
+        if len(bounds):
+            # What the likeliest gain rules out most of the others.
+            for _ in range(_LIKELIEST):
+                self._look(likeliest := bounds.argmax(keepdims=True), allowed, bounds, 0, 1)
+                if bounds.argmax() == likeliest:
+                    break
+            candidates = candidates[self._may_lead(candidates, bounds)]
+        look = partial(self._look, candidates, allowed, bounds)
+        spread(look, len(candidates), self._step_ns * len(candidates) / m)
+        gain, place = max(self._leaders)
+        if gain:
+            self._run(_GO_ON, allowed, _NO_BOUNDS, 1, -place, 1 - place)
+        return gain > 0
 
-        def look(start: int, stop: int) -> None:
-            try:
-                run = self._idle.pop()
-            except IndexError:
-                run = bind(climbing.climb, self._ground, self._stand, self._scratch())
-            for first in range(start, stop, at_once):
-                watch.pulse()
-                gain, column = run(_GO_ON, allowed, bounds, 0, first, min(first + at_once, stop))
-                if column >= 0:
-                    found.append((gain, -column))
-            self._idle.append(run)
+    def _may_lead(self, candidates: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+        (gain, place), hopes = max(self._leaders), bounds[candidates]
+        return (hopes > gain) | ((hopes == gain) & (candidates < -place))
 
-        spread(look, m, self._step_ns)
-        if not found:
-            return False
-        winner = -max(found)[1]
-        self._run(_GO_ON, allowed, _NO_BOUNDS, 1, winner, winner + 1)
-        return True
+    def _look(
+        self, among: np.ndarray, allowed: np.ndarray, bounds: np.ndarray, start: int, stop: int
+    ) -> None:
+        """Score a part of the candidates, on any thread, and note the best of each call."""
+        try:
+            run = self._idle.pop()
+        except IndexError:
+            run = bind(climbing.climb, self._ground, self._stand, self._scratch())
+        left = among[start:stop]
+        while len(left):
+            watch.pulse()
+            some, left = left[: self._at_once], left[self._at_once :]
+            gain, column = run(_GO_ON, allowed, bounds, 0, some.item(0), some.item(-1) + 1)
+            if column >= 0:
+                self._leaders.append((gain, -column))
+                left = left[self._may_lead(left, bounds)] if len(bounds) else left
+        self._idle.append(run)
 
     def _finish_in_own_rows(self, allowed: np.ndarray) -> None:
         """Go on in a matrix of the box's rows, the shortest first: they share the least."""

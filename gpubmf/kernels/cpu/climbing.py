@@ -15,19 +15,31 @@ from gpubmf.kernels.cpu.candidates import (
     Stand,
     gain_of,
 )
-from gpubmf.kernels.cpu.closure import (
-    close,
-)
-from gpubmf.kernels.cpu.jit import (
-    Line,
-    OutInts,
-    inline,
-    kernel,
-    subroutine,
-)
+from gpubmf.kernels.cpu.closure import close
+from gpubmf.kernels.cpu.jit import Line, OutInts, inline, kernel, subroutine
 from gpubmf.kernels.cpu.lanes import LANE, load, store
-from gpubmf.kernels.cpu.sets import assign, fill, has, list_lanes, list_members, overlap
+from gpubmf.kernels.cpu.sets import assign, fill, has, list_lanes, list_members, overlap, size_of
 from gpubmf.kernels.cpu.tallies import add_line, digits_of, sum_within
+
+_WORTH_UNITING = 4
+"""The rows are united only if narrowing them by every column would cost so many times as much."""
+_ROW_OVERHEAD_LANES = 2
+
+
+@inline
+def _find_meeting(ground: Ground, stand: Stand, scratch: Scratch, has_bounds: bool) -> None:
+    """Narrow the candidates down, unless their bounds do that."""
+    rows = ground.seed_rows if len(ground.seed_rows) else ground.rows
+    own, meeting, members = stand.down[OWN], stand.meeting, scratch.lists[0]
+    uniting = size_of(own) * (_ROW_OVERHEAD_LANES + len(meeting) // LANE)
+    narrowing = len(ground.columns) * list_lanes(own, 0, len(own), members)
+    if has_bounds or _WORTH_UNITING * uniting > narrowing:
+        fill(meeting, -1)
+        return
+    fill(meeting, 0)
+    for s in range(list_members(own, members)):
+        for at in range(0, len(meeting), LANE):
+            store(meeting, at, load(meeting, at) | load(rows[members[s]], at))
 
 
 @inline
@@ -125,6 +137,7 @@ def climb(
     while True:
         if steps:
             _take_in_box_columns(ground, stand, scratch)
+            _find_meeting(ground, stand, scratch, len(bounds) > 0)
         _prepare_scratch(allowed, ground.live, stand, scratch)
         box_rows, lanes = stand.down[BOX], scratch.lists[0]
         outer = lanes[: list_lanes(box_rows, 0, len(box_rows), lanes)]
@@ -136,7 +149,7 @@ def climb(
         for turn in range(start, stop):
             j = likeliest if turn == start else turn - (turn <= likeliest)
             needed = max(best + 1 if j > winner else best, stand.record[REACHED])
-            is_hopeless = len(bounds) > 0 and bounds[j] < needed
+            is_hopeless = not has(stand.meeting, j) or (len(bounds) > 0 and bounds[j] < needed)
             if is_hopeless or has(stand.across[OWN], j) or not has(allowed, j):
                 continue
             gain = gain_of(j, needed, outer, ground, stand, scratch)
