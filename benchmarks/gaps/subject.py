@@ -61,10 +61,11 @@ class Subject:
         return ones_of(cover_of(factorization) ^ self.X.columns)
 
     def is_sound(self, factorization, *, covers_zeros=True):
-        """Whether it keeps to K, does no harm, and covers zeros only if it may."""
-        cover = cover_of(factorization)
-        is_allowed = covers_zeros or not ones_of(cover & ~self.X.columns)
-        return factorization.k <= K and is_allowed and ones_of(cover ^ self.X.columns) <= self.ones
+        """Whether it keeps to K, covers zeros only if it may, and gains by its own weights."""
+        cover, objective = cover_of(factorization), factorization.objective
+        ones, zeros = ones_of(cover & self.X.columns), ones_of(cover & ~self.X.columns)
+        gains = objective.w_plus * ones >= objective.w_minus * zeros
+        return factorization.k <= K and (covers_zeros or not zeros) and gains
 
     def top_rows(self, cells):
         """The first rows, with about `cells` times the scale of cells: text files are slow."""

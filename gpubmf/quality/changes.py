@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 from typing import NamedTuple
 
 from gpubmf.factors.factorization import Factor, Factorization, FactorsLike, as_factorization
@@ -214,6 +215,11 @@ def _removal(old: _Entry) -> FactorChange:
 
 
 def _difference(old: Sequence[Hashable], new: Sequence[Hashable]) -> Difference:
+    if old == new:
+        return Difference((), ())
+    # Only the few names that are not on both sides are compared again, as text.
+    shared = set(old).intersection(new).__contains__
+    old, new = list(filterfalse(shared, old)), list(filterfalse(shared, new))
     old_texts, new_texts = set(map(str, old)), set(map(str, new))
     added = tuple(name for name in new if str(name) not in old_texts)
     return Difference(added, tuple(name for name in old if str(name) not in new_texts))
