@@ -9,6 +9,7 @@ from gpubmf.engine.method import Solution
 from gpubmf.factors.cover import own_cells
 from gpubmf.kernels.words import take
 from gpubmf.search.chains import round_cost
+from gpubmf.search.polish import polished, polishing_work
 from gpubmf.search.problem import Found, Problem
 from gpubmf.search.race import Race
 
@@ -20,6 +21,8 @@ _LAPS = 1, 2, 3, 4, 5, 5
 """The lengths of the laps at a given k, in proportion."""
 _WORK_PER_LAP = 50_000_000
 """A small budget has only the first few of them, one more for each such amount."""
+_POLISHING_SHARE = 0.03
+"""The last step is left out where it would add more than this to the budget."""
 _WAYS_TO_DROP = 4
 _DROP_OVERHEAD, _DROP_PER_WORD = 500_000, 20
 
@@ -38,6 +41,18 @@ def fewest_errors(
     useful = problem.ones if problem.objective.limits else min(problem.data.shape) + problem.n_fixed
     k = min(problem.goal.k or longest + 1, max(longest, useful))
     budget = ample_part(problem, k, budget)
+    is_cheap = polishing_work(problem, k) < _POLISHING_SHARE * budget.left
+    polishes = is_cheap and problem.is_plain and problem.objective.overcover
+    for found in _laps(problem, k, starts, budget, rng):
+        yield found
+    if polishes and found[1].error > problem.enough and found[1].extents.shape[0]:
+        yield polished(problem, found[1])
+
+
+def _laps(
+    problem: Problem, k: int, starts: Sequence[Found], budget: Budget, rng: np.random.Generator
+) -> Iterator[Found]:
+    """Race with k factors, and yield the best start and each lower cost."""
     race = Race(problem, k, budget, rng)
     race.begin(k, starts)
     lengths = list(_LAPS[: 1 + race.has_rivals * int(budget.left / _WORK_PER_LAP)])

@@ -168,7 +168,8 @@ class CpuClimber(Climber):
         if len(bounds):
             # What the likeliest gain rules out most of the others.
             for _ in range(_LIKELIEST):
-                self._look(likeliest := bounds.argmax(keepdims=True), allowed, bounds, 0, 1)
+                likeliest = bounds.argmax()
+                self._look(np.array([likeliest]), allowed, bounds, 0, 1)
                 if bounds.argmax() == likeliest:
                     break
             candidates = candidates[self._may_lead(candidates, bounds)]
