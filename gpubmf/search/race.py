@@ -20,14 +20,15 @@ from gpubmf.search.problem import Found, Problem, padded
 
 _CHAINS = len(STYLES)
 """The chains' place among the runners, after the styles."""
-_FEW_FACTORS = 25
+_FEW_FACTORS, _LARGE_FACTOR = 25, 1_200
+"""The chains suit factors that are few, or that have many ones each: a swap visits every cell."""
 _CHAINS_SHARE_FOR_FEW, _CHAINS_SHARE_FOR_MANY = 0.9, 0.25
-"""What they get at first. At `_FEW_FACTORS` it is halfway between these."""
+"""What they get at first. At those two figures it is halfway between these."""
 _CLEAR_LEAD = 0.8
 _CHAINS_SHARE_ON_A_GPU = 0.85
 """What they get at least under a time limit, since the other moves leave the card idle."""
 _PRIZE = 0.6
-"""The part of all shares that goes to the winners of a lap."""
+"""The part of all shares that goes to the winners of a lap, at most."""
 _RELAPSE = 0.25
 """The part that is divided as at first, so that no kind of move is given up for good."""
 _POOL_SHARE, _POOL_DECAY = 0.3, 0.25
@@ -60,7 +61,7 @@ class Race:
             from gpubmf.search.pool.swaps import Swaps
 
             self._layout, self._swaps, self._pool = layout, Swaps(layout, rng), Pool(layout, rng)
-        fewness = 1 / (1 + (k / _FEW_FACTORS) ** 2)
+        fewness = 1 / (1 + (k / max(_FEW_FACTORS, problem.ones / _LARGE_FACTOR)) ** 2)
         chains = fewness * _CHAINS_SHARE_FOR_FEW + (1 - fewness) * _CHAINS_SHARE_FOR_MANY
         self._first_shares = np.array([(1 - chains) / len(STYLES)] * len(STYLES) + [chains])
         self.shares = self._first_shares
@@ -125,8 +126,11 @@ class Race:
             left -= shares[runner]
 
     def _reward(self, has_won: np.ndarray) -> None:
+        # The swaps answer sooner, so their win says less where the chains are expected to do well.
+        expected = (1 - self._first_shares[_CHAINS]) / (1 - _CHAINS_SHARE_FOR_MANY)
+        prize = _PRIZE if has_won[_CHAINS] else _PRIZE * expected
         if has_won.any():
-            self.shares = (1 - _PRIZE) * self.shares + _PRIZE * has_won / has_won.sum()
+            self.shares = (1 - prize) * self.shares + prize * has_won / has_won.sum()
         self.shares = (1 - _RELAPSE) * self.shares + _RELAPSE * self._first_shares
 
     def _admit(self, results: list[Found]) -> None:
