@@ -165,8 +165,8 @@ class CpuClimber(Climber):
         self._run(top, allowed, bounds, 1, 0, 0)  # Without candidates, it only gets ready.
         self._leaders = [(0, 0)]
         candidates = members(self._stand.meeting[: self._across] & allowed)
-        if len(bounds):
-            # What the likeliest gain rules out most of the others.
+        if len(bounds) > self._at_once:
+            # What the likeliest gain rules out most of the others, and saves their calls.
             for _ in range(_LIKELIEST):
                 likeliest = bounds.argmax()
                 self._look(np.array([likeliest]), allowed, bounds, 0, 1)
