@@ -31,9 +31,8 @@ print({PEAK_MB})
 
 
 def command(*words, **options):
-    return in_a_process(f"import gpubmf.cli; gpubmf.cli.main({list(map(str, words))})", **options)[
-        0
-    ]
+    code = f"import gpubmf.cli; gpubmf.cli.main({list(map(str, words))})"
+    return in_a_process(code, **options)[0]
 
 
 def measurements(data, folder):
@@ -45,6 +44,15 @@ def measurements(data, folder):
     yield "first ever `compare` on mushroom, s", command("compare", mushroom, **fresh), 15
     yield "a later `compare` on mushroom, s", command("compare", mushroom, **fresh), 2
     yield "a later `factorize` on mushroom, s", command("factorize", mushroom, **fresh), 2
+    firewall = folder / "firewall1.csv"
+    gpubmf.write(data.matrix("firewall1"), firewall)
+    for job, words in {
+        "`search` for 10 factors": (mushroom, "-m", "search", "-k", 10),
+        "role mining": (firewall, "-m", "search", "--w-row", 1, "--w-column", 1),
+    }.items():
+        fresh = {"env": os.environ | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}}
+        first, later = (command("factorize", *words, **fresh) for _ in range(2))
+        yield f"compiling for a first ever {job}, s", first - later, 15
     for name in gpubmf.datasets.PAPER:
         data.path(name)
     yield "`reproduce`, s", command("reproduce", "--out", folder), 20

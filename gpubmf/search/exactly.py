@@ -9,7 +9,7 @@ from gpubmf.engine.budget import Budget
 from gpubmf.engine.method import Goal, Solution
 from gpubmf.factors.factorization import Factorization
 from gpubmf.factors.objective import Objective
-from gpubmf.kernels import watch
+from gpubmf.kernels import ahead, watch
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.search.exact.cover import ExactCover
 from gpubmf.search.problem import Problem
@@ -21,6 +21,7 @@ _GREEDY_SHARE = 0.25
 
 def improve(cover: ExactCover, start: Factorization | None, budget: Budget) -> Iterator[Solution]:
     """The whole exact search. It yields exact factorizations, each no larger than the last."""
+    ahead.expect("exact")
     starts = [] if start is None else [Solution(start.extents, start.intents, 0)]
     latest = None
     for _ in cover.search(starts, budget, _greedy_covers):

@@ -9,6 +9,7 @@ import numpy as np
 from gpubmf.engine.budget import Budget
 from gpubmf.factors.cover import covered
 from gpubmf.factors.objective import Objective
+from gpubmf.kernels import ahead
 from gpubmf.kernels.devices import Intents
 from gpubmf.kernels.words import take
 from gpubmf.matrix.bitmatrix import BitMatrix
@@ -66,10 +67,23 @@ class Search:
 
     def openings(self, givens: Givens) -> Iterator[Found]:
         """The stages that need no solution of ours to begin from."""
+        ahead.expect(*self._late_stages())
         if start := givens.start:
             yield from self._from_start((start.extents, start.intents), has_moved=givens.has_moved)
         yield from self._greedy()
         yield from self._exact()
+
+    def _late_stages(self) -> list[str]:
+        """Those that are likely to run, in the order in which to compile them ahead."""
+        problem = self.problem
+        has_errors = not problem.is_exact
+        is_likely = {
+            "rebuilding": not problem.is_plain,
+            "race": has_errors and (problem.is_plain or problem.objective.overcover),
+            "exact": problem.goal.k is None,
+            "panda": has_errors,
+        }
+        return [stage for stage in is_likely if is_likely[stage]]
 
     def improvements(self) -> Iterator[Found]:
         """The stages that improve on what was found."""
