@@ -41,7 +41,8 @@ class Listing:
         self._batches: Iterator[Intents] | None = _up_to(self._walk, limit, "")
         self._listed: list[Intents] = []
         self._concept_ns = _CONCEPT_NS + _WORD_NS * context.columns.size
-        self._owed_ns = 0.0
+        # The concepts of single columns come as one batch, so it must be afforded beforehand.
+        self._owed_ns = -context.m * self._concept_ns
 
     def go_on(self, nanoseconds: float) -> Intents | None:
         """Spend about so much time, by estimate. Returns the intents in set order, if it ends."""

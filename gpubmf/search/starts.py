@@ -89,7 +89,7 @@ _OTHERS = (
         first=lambda size: 3 * size.m * size.words * size.steps**1.5,
     ),
     Greedy(eightm.METHOD, each=lambda size: 80_000 + 70 * size.words),
-    Greedy(tiling.METHOD, each=lambda size: 100_000 + 10 * size.words),
+    Greedy(tiling.METHOD, each=lambda size: size.climb + 10 * size.words),
     Greedy(
         hyper.METHOD,
         each=lambda size: 100_000 + 20 * size.words,
