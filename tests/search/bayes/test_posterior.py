@@ -2,6 +2,7 @@
 
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -166,6 +167,15 @@ def test_saving_keeps_every_answer(p, uneven, tmp_path):
             assert (again.row_labels, again.evidence) == (original.row_labels, original.evidence)
             assert again.factorization.objective == original.factorization.objective
             assert again._repr_html_() == original._repr_html_()
+
+
+def test_a_file_of_format_2_opens():
+    """Two blocks of 12 users and 8 films, in which user0 lacks film0."""
+    saved = gpubmf.load(Path(__file__).with_name("version2.npz"))
+    np.testing.assert_array_equal(saved.covered() > 0.5, np.kron(np.eye(2), np.ones((12, 8))))
+    assert saved.top(1, "user0").tolist() == [[0]]
+    assert (saved.predict("user0", ["film0", "film9"]) > 0.5).tolist() == [True, False]
+    assert (saved.k, saved.column_labels[-1]) == (2, "film15")
 
 
 def test_a_damaged_file_is_refused(p, tmp_path):
