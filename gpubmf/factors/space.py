@@ -5,10 +5,11 @@ Each gives, for each intent (k, [m]), the rows of the data that get it: (k, [n])
 
 import numpy as np
 
+from gpubmf.factors.cover import known_zeros
 from gpubmf.factors.objective import Objective
 from gpubmf.factors.rationing import is_rationed, rationed
-from gpubmf.kernels.devices import Array, Extents, Intents, to_host
-from gpubmf.kernels.primitives import complement, count, derive, pack, product, transpose
+from gpubmf.kernels.devices import Extents, Intents, to_host
+from gpubmf.kernels.primitives import count, derive, pack, product, transpose
 from gpubmf.kernels.regression import regress
 from gpubmf.kernels.words import occupied, take
 from gpubmf.matrix.bitmatrix import BitMatrix
@@ -19,7 +20,8 @@ def contained(data: BitMatrix, intents: Intents, objective: Objective) -> Extent
     candidates = _all_contained(data, intents)
     if not is_rationed(objective):
         return candidates
-    return rationed(data.rows, _zeros_by_row(data), candidates, intents, objective, covers_all=True)
+    zeros = known_zeros(data.T)
+    return rationed(data.rows, zeros, candidates, intents, objective, covers_all=True)
 
 
 def _all_contained(data: BitMatrix, intents: Intents) -> Extents:
@@ -32,7 +34,7 @@ def _all_contained(data: BitMatrix, intents: Intents) -> Extents:
     if data.missing is None:
         return certain
     (n, m), k = data.shape, intents.shape[0]
-    zeros = _zeros_by_row(data)
+    zeros = known_zeros(data.T)
     has_known_cell = pack(occupied(data.rows | zeros)[None, :])
     left_over = data.rows & ~product(transpose(certain, n), intents)
     smallest_first = np.argsort(to_host(count(intents)), kind="stable")
@@ -44,18 +46,11 @@ def _all_contained(data: BitMatrix, intents: Intents) -> Extents:
 def regressed(data: BitMatrix, intents: Intents, objective: Objective) -> Extents:
     """A row gets, one at a time, the factor that lowers the cost of its known cells most."""
     worth = objective.worth if objective.overcover else _no_zeros(data.shape[1])
-    zeros = _zeros_by_row(data)
+    zeros = known_zeros(data.T)
     candidates = transpose(regress(data.rows, zeros, intents, worth=worth), intents.shape[0])
     if not is_rationed(objective):
         return candidates
     return rationed(data.rows, zeros, candidates, intents, objective, covers_all=False)
-
-
-def _zeros_by_row(data: BitMatrix) -> Array:
-    zeros = complement(data.rows, data.shape[1])
-    if data.missing is not None:
-        zeros &= ~data.missing.rows
-    return zeros
 
 
 def _no_zeros(width: int) -> tuple[int, int]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse
 from typing import NamedTuple
 
 from gpubmf.factors.factorization import Factor, Factorization, FactorsLike, as_factorization
@@ -218,8 +217,9 @@ def _difference(old: Sequence[Hashable], new: Sequence[Hashable]) -> Difference:
     if old == new:
         return Difference((), ())
     # Only the few names that are not on both sides are compared again, as text.
-    shared = set(old).intersection(new).__contains__
-    old, new = list(filterfalse(shared, old)), list(filterfalse(shared, new))
+    shared = set(old).intersection(new)
+    old = [name for name in old if name not in shared]
+    new = [name for name in new if name not in shared]
     old_texts, new_texts = set(map(str, old)), set(map(str, new))
     added = tuple(name for name in new if str(name) not in old_texts)
     return Difference(added, tuple(name for name in old if str(name) not in new_texts))

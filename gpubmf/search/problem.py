@@ -44,12 +44,13 @@ class Problem:
         self.target = Target(data.columns, unknown, supports, data.shape[0], self.ones, rules)
         self.empty_cost = rules.reward * self.ones
         self.seed_rows, self.seed_columns = _favouring_large(widths), _favouring_large(heights)
-        known = 1 - (data.missing.count() / math.prod(data.shape) if data.missing else 0)
+        coverable = to_host(supports)
+        known = 1 - (int(coverable.sum()) - self.ones) / max(1, math.prod(data.shape))
         self.width = float(widths[self.seed_rows].mean()) / known if self.ones else 0.0
         """The columns of a typical factor. It spans unknown cells too."""
         # A refit skips the columns that are too sparse to gain on its rows.
         typical = np.median(heights[self.seed_columns]) if self.ones else 0
-        self.likely_columns = int((2 * to_host(supports) > typical).sum())
+        self.likely_columns = int((2 * coverable > typical).sum())
 
     def turned(self) -> "Problem":
         """The same problem on the transposed matrix. It must have no fixed factors."""

@@ -90,16 +90,16 @@ class _Site:
     def __init__(self, problem: Problem, start: Solution, kept: int, key: int) -> None:
         self.problem, self._key = problem, key
         data, objective = problem.data.to_device("cpu"), problem.objective
-        # Without unknown cells, the ones are all that may be covered.
-        matrices, (n, m) = [data, coverable(data)] if data.missing else [data], data.shape
+        n, m = data.shape
+        matrices = [data, coverable(data)] if data.missing else [data]
         extents, intents = to_host(start.extents), to_host(start.intents)
         rows = np.hstack([*(matrix.rows for matrix in matrices), transpose(extents, n)])
         columns = np.hstack([*(matrix.columns for matrix in matrices), transpose(intents, m)])
         divides = problem.enough > 0 or objective.min_rows > 1 or objective.min_columns > 1
         self._rows = Atoms.among(rows, objective.max_rows, are_divisible=divides)
         self._columns = Atoms.among(columns, objective.max_columns, are_divisible=divides)
-        merged = [self._columns.gather(matrix.rows[self._rows.first]) for matrix in matrices]
-        self._ones, self._allowed = merged[0], merged[-1]
+        self._cells = [self._columns.gather(matrix.rows[self._rows.first]) for matrix in matrices]
+        """First the ones, and last the cells that may be covered. The two can be one array."""
         extents, intents = self._rows.gather(extents), self._columns.gather(intents)
         self._original = intents[: problem.n_fixed + kept]
         self.n_atoms = len(self._rows.first) + len(self._columns.first)
@@ -115,11 +115,9 @@ class _Site:
         p, q = len(self._rows.first), len(self._columns.first)
         words = 6 * p * n_words(q) + 3 * slots * (n_words(p) + n_words(q)) + 80 * (p + q)
         require_memory(8 * words, f"a search among {slots // 2:,} factors")
-        by_column = transpose(self._ones, q)
-        is_same = self._allowed is self._ones
-        crossed = by_column, by_column if is_same else transpose(self._allowed, q)
+        crossed = [transpose(cells, q) for cells in self._cells]
         objective = problem.objective
-        self.rows = _side(state.ROWS, objective, self._rows, (self._ones, self._allowed), slots)
+        self.rows = _side(state.ROWS, objective, self._rows, self._cells, slots)
         self.columns = _side(state.COLUMNS, objective.turned(), self._columns, crossed, slots)
         self.book = book = np.zeros(1, state.BOOK).view(np.recarray)[0]
         book.open, book.key, book.record = problem.ones, self._key, math.inf
@@ -217,12 +215,12 @@ class _Site:
 
 
 def _side(
-    name: int, objective: Objective, atoms: Atoms, cells: tuple[np.ndarray, np.ndarray], slots: int
+    name: int, objective: Objective, atoms: Atoms, cells: list[np.ndarray], slots: int
 ) -> "Side":
-    """An empty side, under the objective's limits on rows. `cells`: its ones, and allowed ones."""
+    """An empty side, under the objective's limits on rows. `cells` are as in `_Site`."""
     from gpubmf.kernels.sweeps.rebuilding import state
 
-    p, (ones, allowed) = len(atoms.first), cells
+    p, ones, allowed = len(atoms.first), cells[0], cells[-1]
     terms = np.zeros(1, state.TERMS).view(np.recarray)[0]
     terms.name, terms.least = name, objective.min_rows
     terms.most = min(objective.max_rows or state.UNLIMITED, state.UNLIMITED)

@@ -43,10 +43,10 @@ def fewest_errors(
     budget = ample_part(problem, k, budget)
     is_cheap = polishing_work(problem, k) < _POLISHING_SHARE * budget.left
     polishes = is_cheap and problem.is_plain and problem.objective.overcover
-    for found in _laps(problem, k, starts, budget, rng):
-        yield found
-    if polishes and found[1].error > problem.enough and found[1].extents.shape[0]:
-        yield polished(problem, found[1])
+    for cost, best in _laps(problem, k, starts, budget, rng):
+        yield cost, best
+    if polishes and best.error > problem.enough and best.extents.shape[0]:
+        yield polished(problem, best)
 
 
 def _laps(

@@ -25,6 +25,8 @@ _SLACK = 2
 """A method may take this many times the factors of NaiveCol, and still be worth starting from."""
 _HOPE = 16
 """Or it may reach a coverage with this many times fewer than that."""
+_FULLEST = 0.95
+"""Even a matrix of all ones counts as only so dense, which keeps its climbs finite."""
 # Work, in nanoseconds.
 _CALL_WORK, _WORK_PER_WORD = 300_000, 15
 """What any method takes before it begins. Putting its result in order takes as much again."""
@@ -52,7 +54,7 @@ class Size(NamedTuple):
     @property
     def steps(self) -> float:
         """How many times longer a climb is than in a sparse matrix."""
-        return 1 / (1 - 0.95 * self.density)
+        return 1 / (1 - _FULLEST * self.density)
 
     @property
     def climb(self) -> float:

@@ -49,6 +49,27 @@ _NO_BOUNDS = np.empty(0, np.int64)
 _GO_ON = np.empty(0, np.uint64)
 
 
+class _Contest:
+    """The candidates of one step that have been scored. `bounds` may be empty."""
+
+    def __init__(self, bounds: np.ndarray) -> None:
+        self.bounds = bounds
+        self.entries = [(0, 0)]
+        """Gains with their columns, from any thread."""
+
+    @property
+    def leader(self) -> tuple[int, int]:
+        """The highest gain, and the first column that has it."""
+        return min(self.entries.copy(), key=lambda entry: (-entry[0], entry[1]))
+
+    def hopeful(self, candidates: np.ndarray) -> np.ndarray:
+        """Those that may still take the lead."""
+        if not len(self.bounds):
+            return candidates
+        (gain, column), hopes = self.leader, self.bounds[candidates]
+        return candidates[(hopes > gain) | ((hopes == gain) & (candidates < column))]
+
+
 class CpuClimber(Climber):
     """`by_row` is the terrain's cells by row, for a terrain whose rows come by rising size."""
 
@@ -94,11 +115,10 @@ class CpuClimber(Climber):
         self._idle = [self._run]
         """The kernel with a scratch of its own, for each thread that has helped."""
         self._lists = scratch.lists
-        self._leaders = [(0, 0)]
-        """The gain and the negated column of the best candidates of a step."""
         # At worst a candidate counts the cells of every column.
         worst_ns = m * (_SUSPECT_NS + self._down * _COLUMN_WORD_NS)
         self._at_once = 1 + int(_LONGEST_CALL_NS / worst_ns)
+        """So many candidates make one call, after which Ctrl-C is seen."""
         self._everywhere = Box(everyone(n), terrain.allowed)
         is_wide = m >= MANY_COLUMNS and n <= _MOST_ROWS_PER_COLUMN * m
         self._projects = is_wide and not len(by_row)
@@ -163,29 +183,25 @@ class CpuClimber(Climber):
         if is_small(self._step_ns):
             return self._run(top, allowed, bounds, 1, 0, m)[1] >= 0
         self._run(top, allowed, bounds, 1, 0, 0)  # Without candidates, it only gets ready.
-        self._leaders = [(0, 0)]
+        contest = _Contest(bounds)
+        look = partial(self._look, contest, allowed)
         candidates = members(self._stand.meeting[: self._across] & allowed)
         if len(bounds) > self._at_once:
             # What the likeliest gain rules out most of the others, and saves their calls.
             for _ in range(_LIKELIEST):
                 likeliest = bounds.argmax()
-                self._look(np.array([likeliest]), allowed, bounds, 0, 1)
+                look(np.array([likeliest]), 0, 1)
                 if bounds.argmax() == likeliest:
                     break
-            candidates = candidates[self._may_lead(candidates, bounds)]
-        look = partial(self._look, candidates, allowed, bounds)
-        spread(look, len(candidates), self._step_ns * len(candidates) / m)
-        gain, place = max(self._leaders)
+            candidates = contest.hopeful(candidates)
+        spread(partial(look, candidates), len(candidates), self._step_ns * len(candidates) / m)
+        gain, winner = contest.leader
         if gain:
-            self._run(_GO_ON, allowed, _NO_BOUNDS, 1, -place, 1 - place)
+            self._run(_GO_ON, allowed, _NO_BOUNDS, 1, winner, winner + 1)
         return gain > 0
 
-    def _may_lead(self, candidates: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-        (gain, place), hopes = max(self._leaders), bounds[candidates]
-        return (hopes > gain) | ((hopes == gain) & (candidates < -place))
-
     def _look(
-        self, among: np.ndarray, allowed: np.ndarray, bounds: np.ndarray, start: int, stop: int
+        self, contest: _Contest, allowed: np.ndarray, among: np.ndarray, start: int, stop: int
     ) -> None:
         """Score a part of the candidates, on any thread, and note the best of each call."""
         try:
@@ -196,10 +212,10 @@ class CpuClimber(Climber):
         while len(left):
             watch.pulse()
             some, left = left[: self._at_once], left[self._at_once :]
-            gain, column = run(_GO_ON, allowed, bounds, 0, some.item(0), some.item(-1) + 1)
+            gain, column = run(_GO_ON, allowed, contest.bounds, 0, some.item(0), some.item(-1) + 1)
             if column >= 0:
-                self._leaders.append((gain, -column))
-                left = left[self._may_lead(left, bounds)] if len(bounds) else left
+                contest.entries.append((gain, column))
+                left = contest.hopeful(left)
         self._idle.append(run)
 
     def _finish_in_own_rows(self, allowed: np.ndarray) -> None:

@@ -27,13 +27,20 @@ _ROW_OVERHEAD_LANES = 2
 
 
 @inline
+def _has_few_rows(ground: Ground, stand: Stand, lanes: OutInts) -> bool:
+    """Whether it pays to unite the rectangle's rows, in order to rule columns out."""
+    own = stand.down[OWN]
+    uniting = size_of(own) * (_ROW_OVERHEAD_LANES + len(stand.meeting) // LANE)
+    narrowing = len(ground.columns) * list_lanes(own, 0, len(own), lanes)
+    return _WORTH_UNITING * uniting <= narrowing
+
+
+@inline
 def _find_meeting(ground: Ground, stand: Stand, scratch: Scratch, has_bounds: bool) -> None:
-    """Narrow the candidates down, unless their bounds do that."""
+    """Find the columns with a one in the rectangle's rows, or leave all of them in."""
     rows = ground.seed_rows if len(ground.seed_rows) else ground.rows
     own, meeting, members = stand.down[OWN], stand.meeting, scratch.lists[0]
-    uniting = size_of(own) * (_ROW_OVERHEAD_LANES + len(meeting) // LANE)
-    narrowing = len(ground.columns) * list_lanes(own, 0, len(own), members)
-    if has_bounds or _WORTH_UNITING * uniting > narrowing:
+    if has_bounds or not _has_few_rows(ground, stand, members):
         fill(meeting, -1)
         return
     fill(meeting, 0)
