@@ -46,7 +46,7 @@ def run(data):
     header = ["method", "wide, ms", "transposed, ms", "ratio", "target"]
     yield gpubmf.Table(f"Planted 400 x 6,000 and its transpose, k = {K}", header, rows)
 
-    gpubmf.factorize(planted(30, 30, 3).X, "tiling", k=1, max_concepts=5_000)  # Compiles.
+    factorize(planted(100, 100, 0, additive=0.3).X, "tiling", 1)  # Compiles branch and bound.
     rows = []
     for name, X, method, k, limit in cases(data):
         seconds, found = once(factorize, X, method, k)

@@ -48,6 +48,7 @@ def measurements(data, folder):
     gpubmf.write(data.matrix("firewall1"), firewall)
     for job, words in {
         "`search` for 10 factors": (mushroom, "-m", "search", "-k", 10),
+        "`search` for a coverage": (mushroom, "-m", "search", "--coverage", 0.95),
         "role mining": (firewall, "-m", "search", "--w-row", 1, "--w-column", 1),
     }.items():
         fresh = {"env": os.environ | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=folder)}}

@@ -163,6 +163,7 @@ def on_real_data(data):
     yield gpubmf.Table("Hidden cells of real data", ["data", "value", "target", "s"], rows)
 
 
+MOST_MEGABYTES = 3000
 LARGE = f"""
 import time, gpubmf
 noise = dict(additive=0.005, destructive=0.35)
@@ -175,19 +176,21 @@ GENES = f"""
 import runpy, sys
 sys.argv[1:] = "100000", "20000"
 found = runpy.run_path({str(Path(__file__).parents[1] / "examples" / "gene_counts.py")!r})
+assert found["programmes"].k == 8
 print(found["gpubmf"].recovery(found["programmes"], found["truth"]).score, {PEAK_MB})
 """
 
 
+def large_row(job, score, megabytes, seconds, most_seconds):
+    memory = round(megabytes), at_most(megabytes, MOST_MEGABYTES)
+    return [job, figure(score), *memory, figure(seconds), at_most(seconds, most_seconds)]
+
+
 def on_large_data(data):
     seconds, score, megabytes = map(float, in_a_process(LARGE)[1].split())
-    rows = [
-        ["5% ones, k = 20", figure(score), round(megabytes), figure(seconds), at_most(seconds, 60)]
-    ]
+    rows = [large_row("5% ones, k = 20", score, megabytes, seconds, 60)]
     with tempfile.TemporaryDirectory() as folder:
         seconds, printed = in_a_process(GENES, cwd=folder)
     score, megabytes = map(float, printed.split())
-    rows.append(
-        ["gene_counts.py", figure(score), round(megabytes), figure(seconds), at_most(seconds, 15)]
-    )
-    yield gpubmf.Table("100,000 x 20,000", ["job", "recovery", "MB", "s", "target"], rows)
+    rows.append(large_row("gene_counts.py", score, megabytes, seconds, 15))
+    yield gpubmf.Table("100,000 x 20,000", ["job", "recovery", "MB", "target", "s", "target"], rows)

@@ -78,8 +78,8 @@ def test_with_a_gpu(cupy, doctor, monkeypatch):
     found = doctor("--time", "--json")
     assert found["machine"]["gpu"] == card.describe().name
     assert {kernel["problem"] for kernel in found["kernels"]} == {None}
-    devices = {race["job"]: list(race["seconds"]) for race in found["times"]}
-    assert devices == {job: ["cpu", "cuda", "auto"] for job in JOBS}
+    devices = [(race["job"], list(race["seconds"])) for race in found["times"]]
+    assert devices == [(job, ["cpu", "cuda", "auto"]) for job in JOBS]
     assert ("times mean nothing" in str(found["notes"])) == card.describe().is_stand_in
 
 
