@@ -4,9 +4,8 @@ import math
 
 import cupy
 
-from gpubmf.kernels import climbing, gibbs, primitives, regression
+from gpubmf.kernels import climbing, primitives, regression
 from gpubmf.kernels.climbing import Peak, Seeds, Terrain
-from gpubmf.kernels.cuda import refit as local_search
 from gpubmf.kernels.cuda import runtime, tensor, trials
 from gpubmf.kernels.cuda.checking import checked
 from gpubmf.kernels.cuda.runtime import (
@@ -22,6 +21,7 @@ from gpubmf.kernels.cuda.runtime import (
     parts,
     totals,
 )
+from gpubmf.kernels.cuda.search import *  # noqa: F403
 from gpubmf.kernels.devices import Array, Extents, Intents, Line, Lines
 from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, n_words, working_size
 
@@ -46,8 +46,6 @@ _vote = Kernel("voting", "vote", BY_WARP)
 _regress_by_thread = Kernel("regression", "regress_by_thread", BY_THREAD)
 _regress_by_warp = Kernel("regression", "regress_by_warp", BY_WARP)
 _regress_by_block = Kernel("regression", "regress_by_block", BY_BLOCK)
-_resample_by_thread = Kernel("gibbs", "resample_by_thread", BY_WARP)
-_resample_by_warp = Kernel("gibbs", "resample_by_warp", BY_WARP)
 
 # These follow the constants in the .cu files.
 _BAND = _WIDEST_BAND = 512
@@ -55,7 +53,6 @@ _TILE = 64
 _NOTES_PER_COLUMN = 4 + WARP
 
 _FEW_LINES = 8
-_WORDS_FOR_A_THREAD = 16
 _BLOCK_OF_WORDS = STRETCH * THREADS // WARP
 """The words of a line that a block takes at a time."""
 _MOST_SLICES = 16
@@ -245,21 +242,3 @@ def regress(
     choices = runtime.lines(n, n_words(k))
     kernel(n, ones, zeros, patterns, word_weights, choices, *worth, n, k, words)
     return choices
-
-
-@checked(gibbs.resample, trials.resample)
-def resample(
-    codes: Lines, other_codes: Lines, side: gibbs.Side, odds: Array, keys: Array
-) -> tuple[Lines, Array]:
-    (b, n, _), k = codes.shape, odds.shape[1]
-    drawn, tallies = codes.copy(), cupy.zeros((b, k + 1, 4), dtype=cupy.int64)
-    kernel, warps = _resample_by_warp, n
-    if side.ones.shape[1] <= _WORDS_FOR_A_THREAD:
-        kernel, warps = _resample_by_thread, parts(n, WARP)
-    factors = drawn, other_codes, primitives.transpose(other_codes, k)
-    cells = side.ones, side.unknown, *(side.listing or (None, None, False))
-    kernel(b * warps, *factors, *cells, odds, keys, side.logistic, tallies, b, n, side.width, k)
-    return drawn, tallies
-
-
-refit, appraise, relatives = local_search.refit, local_search.appraise, local_search.relatives

@@ -12,8 +12,6 @@ import numpy as np
 
 from gpubmf.kernels.climbing import Peak, Seeds, Terrain
 from gpubmf.kernels.devices import Array
-from gpubmf.kernels.gibbs import LOGISTIC, NAT, Side
-from gpubmf.kernels.refit import Rules, Target, Terms
 from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, full, n_words, random_lines
 
 Run = Callable[..., Any]
@@ -25,7 +23,7 @@ _VERY_LONG = 65_700
 """One of this width is more than a block takes at a time."""
 
 
-class _Draw:
+class Draw:
     """Seeded host arrays."""
 
     def __init__(self) -> None:
@@ -50,57 +48,57 @@ def _packed(cells: np.ndarray) -> np.ndarray:
 
 
 def pack(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     for n, m in (1, 1), (37, 64), (70, 131):
         yield run(put(draw.cells(n + 1, m))[1:])  # It starts at an odd address.
 
 
 def unpack(run: Run, put: Put) -> Iterator[Array]:
-    yield run(put(_Draw().lines(37, 131)), 131)
+    yield run(put(Draw().lines(37, 131)), 131)
 
 
 def transpose(run: Run, put: Put) -> Iterator[Array]:
-    yield run(put(_Draw().lines(3, 70, 131)), 131)
+    yield run(put(Draw().lines(3, 70, 131)), 131)
 
 
 def pack_transposed(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     for n, width in (1, 1), (581, 67), (70, 512):
         yield run(put(draw.cells(3, n, width))[1:])
 
 
 def count(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     yield run(put(draw.lines(11, 131)))
     yield run(put(draw.lines(3, _LONG)), draw.weights(put, 3, _LONG).words)
 
 
 def overlaps(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     for p, q, n in (2, 11, 131), (3, 2, _LONG), (70, 9, 131), (9, 10, _LONG):
         weights = draw.weights(put, q, n).words if n == _LONG else None
         yield run(put(draw.lines(p, n)), put(draw.lines(q, n)), weights)
 
 
 def tensor_overlaps(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     for p, q, n in (130, 70, 1_600), (65, 67, 4_200):  # An odd and an even number of words.
         yield run(put(draw.lines(p, n)), put(draw.lines(q, n)))
 
 
 def product(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     for density in 0.03, 0.9:
         yield run(put(draw.lines(11, 70, density=density)), put(draw.lines(70, 131, density=0.2)))
 
 
 def tensor_product(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     yield run(put(draw.lines(70, 577, density=0.03)), put(draw.lines(577, 131, density=0.04)))
 
 
 def derive(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     for q, n in (70, 131), (200, 70), (_LONG, 35):
         sets, cells = draw.cells(5, q, density=8 / q), draw.cells(q, n, density=0.9)
         sets[0] = False
@@ -108,21 +106,21 @@ def derive(run: Run, put: Put) -> Iterator[Array]:
 
 
 def gains(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     for m, n in (70, 131), (5, _LONG):
         weights = draw.weights(put, m, n) if n == _LONG else UNWEIGHTED
         yield run(put(draw.lines(3, n)), put(draw.lines(3, m)), put(draw.lines(m, n)), weights)
 
 
 def clear(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     cells = put(draw.lines(70, 131))
     run(cells, put(draw.lines(131)), put(draw.lines(70)))
     yield cells
 
 
 def vote(run: Run, put: Put) -> Iterator[Array]:
-    draw, m, n = _Draw(), 70, 2_100
+    draw, m, n = Draw(), 70, 2_100
     pro = draw.lines(m, n, density=0.3)
     contra = draw.lines(m, n, density=0.3) & ~pro
     selectors = np.stack([draw.lines(m, density=density) for density in (0.03, 0.3, 0.9)])
@@ -134,7 +132,7 @@ def vote(run: Run, put: Put) -> Iterator[Array]:
 
 
 def best_closure(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     for n, m in (131, 70), (_VERY_LONG, 5):
         cells = draw.cells(m, n, density=0.8)
         cells[m // 2 :] |= cells[: m - m // 2]
@@ -152,7 +150,7 @@ def best_closure(run: Run, put: Put) -> Iterator[Array]:
 
 
 def best_seed(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     for n, m in (9, 11), (_LONG, 3):
         cells = draw.cells(m, n, density=0.8)
         cells[m // 2 :] |= cells[: m - m // 2]
@@ -171,7 +169,7 @@ def best_seed(run: Run, put: Put) -> Iterator[Array]:
 
 
 def prefix_cover(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     for k, m, n in (66, 7, 131), (3, 7, _LONG):
         unknown = draw.lines(m, n, density=0.25)
         factors = put(draw.lines(2, k, n, density=0.1)), put(draw.lines(2, k, m))
@@ -179,57 +177,8 @@ def prefix_cover(run: Run, put: Put) -> Iterator[Array]:
 
 
 def regress(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
+    draw = Draw()
     for n, k, width in (37, 66, 131), (9, 9, 2_100), (2, 3, _VERY_LONG):
         ones = draw.lines(n, width)
         given = put(ones), put(ones ^ full(width, ones)), put(draw.lines(k, width, density=0.1))
         yield run(*given, draw.weights(put, n, width).words, (21, 20))
-
-
-def _chains(draw: _Draw, put: Put, rules: Rules) -> tuple[Array, Array, Target]:
-    """Two chains of four factors, and what they fit."""
-    n, m = 131, 70
-    unknown = draw.lines(m, n, density=0.125)
-    ones = draw.lines(m, n) & ~unknown
-    supports = np.bitwise_count(ones | unknown).sum(axis=1, dtype=np.int64)
-    n_ones = int(np.bitwise_count(ones).sum())
-    target = Target(put(ones), put(unknown), put(supports), n, n_ones, rules)
-    return put(draw.lines(2, 4, n, density=0.25)), put(draw.lines(2, 4, m, density=0.125)), target
-
-
-_CAPPED = Rules(3, 2, 1, 2, 1, Terms(1, 2, 20, 2), Terms(2, 3, 5, 2))
-_WITHOUT_ZEROS = Rules(overcover=0, rows=Terms(least=12))
-
-
-def refit(run: Run, put: Put) -> Iterator[Array]:
-    draw, slots = _Draw(), put(np.array([[2, 0], [1, 3]]))
-    for rules, n_starts in (Rules(), 0), (_CAPPED, 2), (_WITHOUT_ZEROS, 1):
-        extents, intents, target = _chains(draw, put, rules)
-        starts = (
-            put(draw.lines(2, 2, n_starts, len(target.ones), density=0.04)) if n_starts else None
-        )
-        run(extents, intents, slots, starts, max(1, n_starts), put(draw.lines(2, 2 * WORD)), target)
-        yield from (extents, intents)
-
-
-def appraise(run: Run, put: Put) -> Iterator[Array]:
-    yield run(*_chains(_Draw(), put, _CAPPED))
-
-
-def relatives(run: Run, put: Put) -> Iterator[Array]:
-    draw, k = _Draw(), 260
-    factors = put(draw.lines(2, k, 600)), put(draw.lines(2, k, 70, density=0.125))
-    slots, luck = put(np.array([[2, 259, 7], [1, 3, 0]])), put(draw.rng.integers(1, 3, (2, k)))
-    yield run(*factors, slots, 2, luck, 6)
-
-
-def resample(run: Run, put: Put) -> Iterator[Array]:
-    draw = _Draw()
-    for n, m, k in (37, 70, 66), (5, 2_100, 3):
-        unknown = draw.lines(n, m, density=0.5)
-        side = Side(put(draw.lines(n, m) & ~unknown), put(unknown), m, put(LOGISTIC))
-        codes = put(draw.lines(2, n, k, density=1 / k)), put(draw.lines(2, m, k, density=0.05))
-        odds, keys = put(draw.rng.integers(NAT // 2, size=(2, k, 3))), put(draw.lines(128))
-        listed = side.listed(lists_zeros=True), side.listed(lists_zeros=False)
-        for form in side, side._replace(unknown=None), *(listed if k < WORD else ()):
-            yield from run(*codes, form, odds, keys)
