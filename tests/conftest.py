@@ -36,6 +36,17 @@ def pytest_collection_modifyitems(items):
             item.add_marker("kernels")
 
 
+@pytest.fixture(autouse=os.environ.get("HOSTCUPY_RACES", "0") != "0")
+def no_race():
+    """Under the stand-in's race checker, a test fails if a kernel that it ran has a fault."""
+    import racecheck
+
+    with racecheck.checking() as findings:
+        yield
+    if findings.faults:
+        pytest.fail(str(findings), pytrace=False)
+
+
 @pytest.fixture
 def cupy(request):
     """CuPy, with a working GPU."""
