@@ -74,7 +74,8 @@ def factorize(
     coverage : float, optional
         Stop at this coverage, from 0 to 1: one minus the wrong cells over the ones of X.
     time_limit : float, optional
-        Stop after so many seconds, with the factors so far. Compiling kernels does not count.
+        Stop after so many seconds, with the factors so far. Compiling kernels and starting CUDA do
+        not count.
     threshold, missing
         As in `as_matrix`. Only "search" and "bayes" honour unknown cells.
     device : {"auto", "cpu", "cuda"}
@@ -148,7 +149,7 @@ def factorize(
         return result(attempt, attempt.stop_reason)
 
     here = "cpu" if options.get("client") else device  # On a cluster, the cards are the workers'.
-    return run_placed(work, data.words, here, chosen.job(data, k))
+    return run_placed(work, data.words, here, chosen.job(data, k, settings))
 
 
 def lookup(method: str, options: Iterable[str] = ()) -> Method:

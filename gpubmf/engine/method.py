@@ -78,6 +78,8 @@ class Cost(NamedTuple):
     each_per_column: float = 0
     calls: float = 10
     """Calls of primitives for each factor."""
+    host_share: float = 0
+    """The share of the time that stays on the host, as in the table of docs/gpu.md."""
 
     def passes(self, m: int, k: int) -> float:
         return self.first + self.first_per_column * m + k * (self.each + self.each_per_column * m)
@@ -113,7 +115,11 @@ class Method:
     """It plans its own time, and its solutions are put in greedy order for it."""
     copies: int = 1
     """How many working copies of the matrix it makes."""
-    cost: Cost = Cost()  # noqa: RUF009
+    cost: Cost | Callable[[Mapping[str, Any]], Cost] = Cost()  # noqa: RUF009
+    """Or a function that gets all options, with `k`, `coverage` and `time_limit`, and gives one.
+
+    Only those three have been checked by then.
+    """
     finish: Callable[[Factorization, BitMatrix, Mapping[str, Any]], Factorization] | None = None
     """The last word on a result. It gets the data and all options too."""
 
@@ -124,9 +130,18 @@ class Method:
         own = {p.name: p.default for p in parameters if p.kind is p.KEYWORD_ONLY}
         return own | ({"orient": "auto"} if self.orients else {})
 
-    def job(self, data: BitMatrix, k: int | None) -> Job:
-        """Roughly what a run for `k` factors takes."""
+    def job(self, data: BitMatrix, k: int | None, options: Mapping[str, Any] | None = None) -> Job:
+        """Roughly what a run for `k` factors takes, with these options and other stop rules."""
+        settings = {
+            "coverage": None,
+            "time_limit": None,
+            **self.defaults,
+            **(options or {}),
+            "k": k,
+        }
+        cost = self.cost(settings) if callable(self.cost) else self.cost
         factors = min(*data.shape, _TYPICAL_K if k is None else k)
-        passes = self.cost.passes(data.shape[1], factors)
-        calls = self.cost.calls * (1 + factors)
-        return data.job(passes=passes, calls=calls, copies=self.copies + 2)
+        passes, calls = cost.passes(data.shape[1], factors), cost.calls * (1 + factors)
+        job = data.job(passes=passes, calls=calls, copies=self.copies + 2)
+        time_limit = float(settings["time_limit"] or math.inf)
+        return job._replace(host_share=cost.host_share, time_limit=time_limit)

@@ -10,7 +10,8 @@ import array_api_compat
 import numpy as np
 
 from gpubmf.errors import CardFullError, DeviceError, TooLargeError
-from gpubmf.kernels import host
+from gpubmf.kernels import host, startup
+from gpubmf.kernels.startup import gpu_problem
 
 Array: TypeAlias = Any
 """An array of any array-API library. They share no type that a checker knows."""
@@ -30,8 +31,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 DEVICES = ("auto", "cpu", "cuda")
 _TOO_SMALL_TO_ASK = 1 << 24
 _DLPACK_CUDA = 2
-_OUT_OF_MEMORY = 2
-"""The status by which both CUDA's runtime and its driver say so."""
+_MOST_PINNED_BYTES = 1 << 20
 _namespaces: dict[type, Any] = {}
 
 
@@ -39,6 +39,8 @@ def namespace(array: Array) -> Any:
     """The array-API namespace of `array`."""
     kind = type(array)
     if kind not in _namespaces:
+        if on_gpu(array):  # The user's own array may come before any question for a GPU.
+            startup.compile_off_the_clock()
         _namespaces[kind] = array_api_compat.array_namespace(array)
     return _namespaces[kind]
 
@@ -74,7 +76,26 @@ def beside(array: Array, anchor: Array) -> Array:
     """`array` in the library and on the device of `anchor`."""
     if together(array, anchor):
         return array
-    return namespace(anchor).asarray(to_host(array), device=anchor.device)
+    array = to_host(array)
+    if on_gpu(anchor) and array.nbytes > _MOST_PINNED_BYTES:
+        is_by_column = array.flags.fnc  # Its transpose needs no copy on the host.
+        return _unpinned(array.T, anchor).T if is_by_column else _unpinned(array, anchor)
+    return namespace(anchor).asarray(array, device=anchor.device)
+
+
+def _unpinned(array: np.ndarray, anchor: Array) -> Array:
+    """An upload straight from the array's own memory, for which the host waits.
+
+    CuPy's `asarray` need not wait, since it copies through a pinned buffer. But that has up to
+    twice the size, and CuPy never gives it back to the system.
+    """
+    cupy = _cupy()
+    array = np.ascontiguousarray(array, dtype=array.dtype.newbyteorder("="))
+    with anchor.device:
+        there = cupy.empty(array.shape, array.dtype)
+        there.set(array)
+        cupy.cuda.get_current_stream().synchronize()  # Only now may `array` change or be freed.
+    return there
 
 
 def adopt(array: Array) -> Array:
@@ -88,24 +109,6 @@ def adopt(array: Array) -> Array:
         array = xp.astype(array, xp.float32)
     library = _cupy() if array.__dlpack_device__()[0] == _DLPACK_CUDA else np
     return library.from_dlpack(array)
-
-
-@functools.cache
-def gpu_problem() -> str | None:
-    """Why no GPU can be used, or None if one can."""
-    try:
-        import cupy
-    except ImportError as error:
-        if error.name == "cupy":
-            return "CuPy is not installed; install gpubmf with the extra cuda12 or cuda13"
-        return f"CuPy cannot be imported: {error.__cause__ or error}"
-    try:
-        if not cupy.cuda.is_available():
-            return "CuPy finds no CUDA driver or no card"
-        int(cupy.ones(2).sum())
-    except Exception as error:  # A missing toolkit library has no one exception type.
-        return f"CuPy cannot run a kernel: {error}"
-    return None
 
 
 def _cupy() -> Any:
@@ -146,15 +149,13 @@ def _amount(size: int) -> str:
 
 def is_card_full(error: BaseException) -> bool:
     """Whether `error` is one of the ways in which CuPy tells that the card has no room."""
-    if not (cupy := sys.modules.get("cupy")):
-        return False
-    if isinstance(error, cupy.cuda.runtime.CUDARuntimeError | cupy.cuda.driver.CUDADriverError):
-        return error.status == _OUT_OF_MEMORY
-    return isinstance(error, cupy.cuda.memory.OutOfMemoryError)
+    if (cupy := sys.modules.get("cupy")) and isinstance(error, cupy.cuda.memory.OutOfMemoryError):
+        return True
+    return startup.cuda_status(error) == startup.OUT_OF_MEMORY
 
 
 def minds_the_card(function: Function) -> Function:
-    """Let `function` raise `CardFullError` when the card is full.
+    """Let `function` raise `CardFullError` when the card is full, and `DeviceError` after a fork.
 
     The exports of `gpubmf` need no such decorator: `guard.guard_exports` gives it to them.
     """
@@ -164,6 +165,8 @@ def minds_the_card(function: Function) -> Function:
         try:
             return function(*args, **kwargs)
         except (MemoryError, RuntimeError) as error:
+            if startup.cuda_status(error) == startup.NOT_INITIALIZED:
+                raise DeviceError(f"no GPU can be used: {startup.FORKED}") from error
             if not is_card_full(error):
                 raise
             cause = str(error)

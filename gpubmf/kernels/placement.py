@@ -4,6 +4,7 @@ The processor's rates here were measured. The card's are derived from the data s
 and taken at a fraction, and `gpubmf doctor --time` shows how well they hold on a machine.
 """
 
+import math
 import sys
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
@@ -12,7 +13,7 @@ import numpy as np
 
 from gpubmf import checks
 from gpubmf.errors import CardFullError
-from gpubmf.kernels import host, settings
+from gpubmf.kernels import host, settings, startup
 from gpubmf.kernels.devices import (
     DEVICES,
     Array,
@@ -31,8 +32,6 @@ _CPU_CALL_SECONDS = 15e-6
 _CARD_WORDS_PER_SECOND = 1e11
 _CARD_CALL_SECONDS = 70e-6
 """A call is a few launches and, about every other time, a read-back."""
-_CARD_START_SECONDS = 2.0
-"""Importing CuPy, making a context, and loading and checking the kernels."""
 _TRANSFER_BYTES_PER_SECOND = 8e9
 _TRANSFER_SECONDS = 50e-6
 _NEVER_WORTH_MOVING = _TRANSFER_SECONDS * _CORE_WORDS_PER_SECOND
@@ -52,6 +51,9 @@ class Job(NamedTuple):
     """The bytes that must cross if it does not run where its input is."""
     memory: float
     """The bytes that it holds at once."""
+    host_share: float = 0
+    """The share of its time on one CPU thread that the host spends even if it has a card."""
+    time_limit: float = math.inf
 
 
 class _Start:
@@ -62,11 +64,12 @@ class _Start:
     """
 
     def __init__(self) -> None:
-        self._owed = _CARD_START_SECONDS
+        self._saved = 0.0
 
     def is_repaid_by(self, saving: float) -> bool:
-        self._owed -= saving
-        return self._owed <= 0 or "gpubmf.kernels.cuda.launch" in sys.modules
+        self._saved += saving
+        has_started = "gpubmf.kernels.cuda.launch" in sys.modules
+        return has_started or self._saved >= startup.expected_seconds()
 
 
 _start = _Start()
@@ -75,9 +78,11 @@ _start = _Start()
 def _card_saves(job: Job) -> float:
     """The seconds that the card is ahead of the processor, once the data is in place."""
     threads = min(settings.current().threads or host.cores(), host.cores())
-    on_cpu = job.words / (_CORE_WORDS_PER_SECOND * threads**_CORES_SCALE_AS)
-    on_card = job.words / _CARD_WORDS_PER_SECOND
-    return on_cpu - on_card + job.calls * (_CPU_CALL_SECONDS - _CARD_CALL_SECONDS)
+    movable = job.words * (1 - job.host_share)
+    on_cpu = movable / (_CORE_WORDS_PER_SECOND * threads**_CORES_SCALE_AS)
+    on_card = movable / _CARD_WORDS_PER_SECOND
+    saving = on_cpu - on_card + job.calls * (_CPU_CALL_SECONDS - _CARD_CALL_SECONDS)
+    return min(saving, job.time_limit)
 
 
 def _faster_device(home: Array, job: Job) -> str:

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import gpubmf
-from gpubmf.kernels import placement
+from gpubmf.engine.method import Cost, Method
+from gpubmf.kernels import placement, startup
 from gpubmf.kernels.devices import on_gpu, to_host
 from gpubmf.kernels.placement import Job, place, run_placed
 
@@ -26,10 +27,14 @@ ON_THE_HOST = ("assess", "assess_many")
 
 
 @pytest.fixture
-def before_cuda(monkeypatch):
-    """A process that has not started CUDA."""
+def probes(monkeypatch):
+    """The questions for a GPU, in a process that has not started CUDA and will find none."""
+    asked = []
+    monkeypatch.setattr(placement, "gpu_problem", lambda: asked.append(1) or "there is none")
+    monkeypatch.setattr(startup, "expected_seconds", startup.expected_seconds.__wrapped__)
     monkeypatch.setattr(placement, "_start", placement._Start())
     monkeypatch.delitem(sys.modules, "gpubmf.kernels.cuda.launch", raising=False)
+    return asked
 
 
 @pytest.fixture
@@ -47,6 +52,8 @@ def kernels_used(cupy, monkeypatch):
     [
         (SMALL, False, False),
         (LARGE, True, True),
+        (LARGE._replace(host_share=0.5), True, True),
+        (LARGE._replace(host_share=1), False, False),
         (LARGE._replace(transfer=1e14), False, True),
         (SMALL._replace(transfer=1e10), False, True),
         (LARGE._replace(memory=1e15), False, True),
@@ -70,17 +77,51 @@ def test_the_definitions_run_where_the_input_is(cupy):
         assert not on_gpu(place(HOST, "auto", LARGE))
 
 
-@pytest.mark.usefixtures("before_cuda")
-def test_cuda_starts_only_once_the_jobs_would_have_repaid_it(monkeypatch):
-    probes = []
-    monkeypatch.setattr(placement, "gpu_problem", lambda: probes.append(1) or "there is none")
+@pytest.mark.parametrize(
+    ("is_cached", "in_memory", "seconds"), [(True, "0", 2), (False, "0", 7), (True, "1", 7)]
+)
+def test_cuda_starts_only_once_the_jobs_would_have_repaid_it(
+    probes, monkeypatch, tmp_path, is_cached, in_memory, seconds
+):
+    monkeypatch.setenv("CUPY_CACHE_DIR", str(tmp_path))
+    monkeypatch.setenv("CUPY_CACHE_IN_MEMORY", in_memory)
+    if is_cached:
+        (tmp_path / "kernel.cubin").touch()
     half_a_second = Job(placement._CORE_WORDS_PER_SECOND / 2, calls=1, transfer=0, memory=0)
     with gpubmf.options(threads=1):
-        for job in [SMALL] * 1000 + [half_a_second] * 4:
+        for job in [SMALL] * 1000 + [half_a_second] * 2 * seconds:
             place(HOST, "auto", job)
         assert not probes
         assert not on_gpu(place(HOST, "auto", half_a_second))
         assert probes
+
+
+def test_a_job_saves_no_more_than_its_time_limit(probes):
+    place(HOST, "auto", LARGE._replace(time_limit=1))
+    assert not probes
+    place(HOST, "auto", LARGE._replace(time_limit=60))
+    assert probes
+
+
+def test_the_share_on_the_host_may_depend_on_the_goal_and_the_options(probes, monkeypatch):
+    def nothing(context, *, by_hand=False):
+        yield from ()
+
+    def cost(options):
+        is_exact = options["k"] is None and options["coverage"] is None
+        return Cost(first=1e12, host_share=1 if is_exact or options["by_hand"] else 0.5)
+
+    method = Method(nothing, "Nothing", exact=False, covers_zeros=False, cost=cost)
+    monkeypatch.setitem(gpubmf.METHODS, "nothing", method)
+    for options, asks_for_a_card in [
+        ({}, False),
+        ({"k": 2}, True),
+        ({"coverage": 0.9}, True),
+        ({"k": 2, "by_hand": True}, False),
+    ]:
+        probes.clear()
+        gpubmf.factorize(X, "nothing", **options)
+        assert bool(probes) == asks_for_a_card, options
 
 
 @pytest.mark.parametrize("name", JOBS)

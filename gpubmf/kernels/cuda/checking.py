@@ -1,5 +1,6 @@
 """Trying a kernel on the user's own card before its first use. No verdict outlives the process."""
 
+import functools
 import threading
 import time
 import warnings
@@ -12,7 +13,7 @@ import numpy as np
 from gpubmf.errors import DeviceError
 from gpubmf.kernels import settings, watch
 from gpubmf.kernels.cuda import Verdict
-from gpubmf.kernels.devices import Array, is_card_full, to_host
+from gpubmf.kernels.devices import Array, beside, is_card_full, to_host
 
 Function = Callable[..., Any]
 Trial = Callable[[Function, Callable[[np.ndarray], Array]], Iterator[Array]]
@@ -62,9 +63,10 @@ class Checked:
     def _problem(self) -> str | None:
         with settings.options(kernels="array-api"):
             expected = [np.array(result) for result in self.trial(self.definition, np.array)]
+        on_card = functools.partial(beside, anchor=cupy.empty(0))
         try:
             with settings.options(kernels="auto"):
-                found = [to_host(result) for result in self.trial(self.launch, cupy.array)]
+                found = [to_host(result) for result in self.trial(self.launch, on_card)]
         except Exception as error:  # The compiler, the loader and the driver each have their own.
             if isinstance(error, MemoryError | Warning) or is_card_full(error):
                 raise  # Too little memory, or another kernel's warning, is no verdict.
