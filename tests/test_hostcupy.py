@@ -40,10 +40,12 @@ def test_cupy_agrees_with_numpy(cupy, name):
 
 def test_the_counters(cupy):
     hostcupy = pytest.importorskip("hostcupy", reason="only the stand-in counts")
+    cupy.get_default_pinned_memory_pool().free_all_blocks()
     with hostcupy.counting() as counts:
         int((cupy.asarray(CELLS) ^ True).sum())
     assert (counts.launches, counts.reads, counts.writes) == (2, 1, 1)
     assert (counts.read_bytes, counts.write_bytes) == (8, CELLS.size)
+    assert CELLS.size <= counts.pinned_bytes < 2 * CELLS.size
 
 
 KERNEL = """
