@@ -19,7 +19,7 @@ class Budget:
 
     def __init__(self, work: float, seconds: float, parent: Budget | None = None) -> None:
         self.work, self.seconds, self._parent = work, seconds, parent
-        self._spent, self._start = 0.0, watch.now()
+        self.spent, self._start = 0.0, watch.now()
 
     @classmethod
     def of(cls, effort: float | None, seconds: float, scale: float = 1) -> Budget:
@@ -30,7 +30,7 @@ class Budget:
         return cls(work * scale * _WORK_PER_EFFORT, seconds)
 
     def spend(self, work: float) -> None:
-        self._spent += work
+        self.spent += work
         if self._parent:
             self._parent.spend(work)
 
@@ -45,16 +45,16 @@ class Budget:
     @property
     def used(self) -> float:
         """The share that is gone, from 0 to 1."""
-        if self._spent >= self.work or self.timed_out:
+        if self.spent >= self.work or self.timed_out:
             return 1.0
-        return max(self._spent / self.work, self._elapsed / self.seconds)
+        return max(self.spent / self.work, self._elapsed / self.seconds)
 
     @property
     def left(self) -> float:
         """Roughly how much work can still be done."""
-        return max(0.0, min(self.work - self._spent, 1e9 * (self.seconds - self._elapsed)))
+        return max(0.0, min(self.work - self.spent, 1e9 * (self.seconds - self._elapsed)))
 
     def part(self, share: float, most: float = math.inf) -> Budget:
         """A share of what is left, and at most the work `most`. Spending it spends this too."""
-        work = min(most, share * (self.work - self._spent))
+        work = min(most, share * (self.work - self.spent))
         return Budget(work, share * (self.seconds - self._elapsed), self)

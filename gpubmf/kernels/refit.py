@@ -10,7 +10,17 @@ from typing import NamedTuple
 from gpubmf.kernels.devices import Array, Cells, Extents, Intents, Lines, namespace
 from gpubmf.kernels.dispatch import primitive
 from gpubmf.kernels.primitives import complement, pack_stack, prefix_cover, reals
-from gpubmf.kernels.words import WORD, block_size, blocks, full, keep, n_words, occupied, popcount
+from gpubmf.kernels.words import (
+    WORD,
+    block_size,
+    blocks,
+    full,
+    keep,
+    n_words,
+    occupied,
+    popcount,
+    take,
+)
 
 NO_LIMIT = 1 << 40
 LIKENESS = 1024
@@ -19,6 +29,13 @@ STRANGERS = 10
 """It is added to each kinship, so that any factor has some chance."""
 SAMPLED_WORDS = 4
 """Extents are compared on about so many words."""
+OWN_SLOT = -1
+"""As the source of a start: the factor that is being replaced."""
+MOST_STARTS = 4
+COST, ERRORS, USED = range(3)
+"""The last axis of what `appraise` returns."""
+TOLERANCE_BITS = 16
+"""A tolerance times a temperature has so many binary places."""
 _NEVER = -(1 << 62)
 
 
@@ -55,9 +72,47 @@ class Target(NamedTuple):
     unknown: Cells | None
     supports: Array
     """The cells of each column that are no known zeros, int64 (m,)."""
-    n: int
+    row_ones: Lines
+    """The same ones, packed by row: (n, [m])."""
+    row_unknown: Lines | None
     n_ones: int
     rules: Rules
+
+    @property
+    def n(self) -> int:
+        return self.row_ones.shape[0]
+
+
+class Starts(NamedTuple):
+    """For each slot to refit, up to `MOST_STARTS` intents ``(source & mask) | extra``."""
+
+    sources: Array
+    """The slot whose intent is taken, or `OWN_SLOT`: int64 (b, t, s)."""
+    masks: Intents
+    """(b, t, s, [m])"""
+    extras: Intents
+
+    def among(self, intents: Intents, slots: Array) -> Intents:
+        """The intents (b, t, s, [m]) for `slots` (b, t), which may be fewer than there are here."""
+        xp, (b, t), (_, k, words) = namespace(intents), slots.shape, intents.shape
+        sources, masks, extras = (part[:, :t, ...] for part in self)
+        sources = xp.where(sources == OWN_SLOT, slots[:, :, None], sources)
+        sources += k * xp.arange(b, device=intents.device)[:, None, None]
+        taken = xp.take(xp.reshape(intents, (-1, words)), xp.reshape(sources, (-1,)), axis=0)
+        return (xp.reshape(taken, masks.shape) & masks) | extras
+
+
+class Batch(NamedTuple):
+    """One factorization for each chain."""
+
+    extents: Extents
+    intents: Intents
+    marks: Array
+    """What `appraise` says of them, (b, 3)."""
+
+    def take(self, chains: Array) -> "Batch":
+        """A copy of some chains."""
+        return Batch(*(take(part, chains) for part in self))
 
 
 @primitive
@@ -65,35 +120,38 @@ def refit(
     extents: Extents,
     intents: Intents,
     slots: Array,
-    starts: Intents | None,
+    t: int,
+    starts: Starts | None,
     passes: int,
     coins: Lines,
     target: Target,
 ) -> None:
-    """In each chain, replace the factors in `slots` (b, t) in turn by the best that can be found.
+    """In each chain, replace the factors in ``slots[:, :t]`` by the best that can be found.
 
-    Only the known cells that the other factors leave uncovered count. A pass takes the rows that
-    gain more than their price on the current columns, and then the columns that do so on those
-    rows. Only the last pass minds the prices. A line that breaks even joins if its bit is set in
-    the word ``coins[chain, step]`` (b, t). Lines that are in too many factors stay out. If too
-    many or too few lines would join, but not none, those that gain most do, the first on a tie.
+    They go in turn, from the last to the first. Only the known cells that the other factors leave
+    uncovered count. A pass takes the rows that gain more than their price on the current columns,
+    and then the columns that do so on those rows. Only the last pass minds the prices. A line that
+    breaks even joins if its bit is set in the slot's word of `coins` (b, t or more). Lines that
+    are in too many factors stay out. If too many or too few lines would join, but not none, those
+    that gain most do, the first on a tie.
 
-    With `starts` (b, t, s, [m]) all the slots are emptied first, and each start gets `passes`
+    With `starts`, all t slots are emptied once the starts are made, and each start gets `passes`
     passes. Without, a factor starts from its own columns. The first result with the highest gain
     after all prices wins, and the slot stays empty if none gains. A fixed factor only gets rows.
     """
     (b, k, words), m = extents.shape, target.ones.shape[0]
     xp = namespace(extents)
-    every_slot = xp.arange(k, device=extents.device)
+    every_slot, slots = xp.arange(k, device=extents.device), slots[:, :t]
+    first_columns = None if starts is None else starts.among(intents, slots)
     if starts is not None:
         stays = ~xp.any(every_slot == slots[:, :, None], axis=1)
         extents[...] = keep(stays, extents)
         intents[...] = keep(stays | (every_slot < target.rules.fixed), intents)
     for some in blocks(b, WORD * words * WORD * n_words(m), block_size(extents)):
-        for step in range(slots.shape[1]):
+        for step in reversed(range(t)):
             is_slot = every_slot == slots[some, step, None]
             field = _Field(extents[some, ...], intents[some, ...], is_slot, target)
-            own_starts = None if starts is None else starts[some, step, ...]
+            own_starts = None if first_columns is None else first_columns[some, step, ...]
             rows, columns = field.best(own_starts, passes, coins[some, step])
             extents[some, ...] = xp.where(is_slot[:, :, None], rows, extents[some, ...])
             intents[some, ...] = xp.where(is_slot[:, :, None], columns, intents[some, ...])
@@ -242,3 +300,26 @@ def relatives(
     preference = xp.where(xp.any(is_slot, axis=1), 0, kinship * luck)
     order = xp.argsort(-preference, axis=1, stable=True)
     return xp.concat((slots, order[:, : total - slots.shape[1]]), axis=1)
+
+
+@primitive
+def accept(
+    trial: Batch, now: Batch, best: Batch, tolerances: Array, temperature: int
+) -> tuple[Array, Array]:
+    """The Metropolis step of each chain. It changes factors in place, and returns new marks.
+
+    A `trial` takes the place of the chain's factors `now` if it costs at most ``tolerance *
+    temperature`` more, and is otherwise set back to them. It also takes the place of the `best`
+    ones if it costs less. Returns the marks of those two.
+    """
+    xp, costs = namespace(tolerances), trial.marks[:, COST]
+    is_taken = costs <= now.marks[:, COST] + (tolerances * temperature >> TOLERANCE_BITS)
+    is_record = costs < best.marks[:, COST]
+    for tried, current, kept in zip(trial[:2], now[:2], best[:2], strict=True):
+        kept[is_record] = tried[is_record]
+        current[is_taken] = tried[is_taken]
+        tried[...] = current
+    return (
+        xp.where(is_taken[:, None], trial.marks, now.marks),
+        xp.where(is_record[:, None], trial.marks, best.marks),
+    )

@@ -14,7 +14,7 @@ from gpubmf import checks
 from gpubmf.engine.budget import Budget
 from gpubmf.engine.method import Solution
 from gpubmf.search.chains import Chains
-from gpubmf.search.problem import Found, Problem, padded
+from gpubmf.search.problem import Found, Problem
 
 _STEPS = 2, 2, 1.6, 1.4, 1.25, 1.15, 1.1, 1.05
 """By what the price changes after each lap."""
@@ -47,8 +47,8 @@ def least_size(
         goal = problem.goal._replace(k=int(k), max_error=0)
         priced = Problem(problem.data, objective, goal, problem.effort, problem.n_fixed)
         part = budget.part(1 / (len(_STEPS) - lap))
-        chains = Chains(priced, [padded(start, int(k))], part.left, rng)
-        for _, start in chains.anneal(part, priced.enough):
+        chains = Chains(priced, [start], int(k), part.left, rng)
+        for _, start in chains.anneal(part):
             if start.error <= problem.enough:
                 yield problem.scored(start.extents, start.intents)
         price = price / step if start.error <= problem.enough else price * step

@@ -1,16 +1,17 @@
 """What a search minimises."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from gpubmf.engine.method import Goal, Solution
 from gpubmf.factors.cover import factor_sizes, greedy_order
 from gpubmf.factors.objective import Objective
-from gpubmf.kernels.devices import Extents, Intents, namespace, to_host
+from gpubmf.kernels.devices import Extents, Intents, Lines, namespace, to_host
 from gpubmf.kernels.primitives import count, prefix_cover
-from gpubmf.kernels.refit import NO_LIMIT, Rules, Target, Terms, appraise
-from gpubmf.kernels.words import blank, take
+from gpubmf.kernels.refit import COST, ERRORS, NO_LIMIT, USED, Batch, Rules, Target, Terms, appraise
+from gpubmf.kernels.words import blank, copy, occupied, select, take
 from gpubmf.matrix.bitmatrix import BitMatrix
 
 Found = tuple[int, Solution]
@@ -28,6 +29,8 @@ class Problem:
     ) -> None:
         self.data, self.objective, self.goal, self.effort = data, objective, goal, effort
         self.n_fixed = n_fixed
+        self.is_timed = effort == math.inf
+        """Whether only the clock ends the search."""
         self.is_exact = goal.k is None and not goal.max_error
         self.is_plain = not (objective.has_size or objective.limits or n_fixed)
         """Whether only errors count, and any rectangle is allowed."""
@@ -41,7 +44,8 @@ class Problem:
         supports = ones if unknown is None else ones + count(unknown)
         heights, widths = to_host(ones), to_host(count(data.rows))
         self.ones = int(heights.sum())
-        self.target = Target(data.columns, unknown, supports, data.shape[0], self.ones, rules)
+        by_row = data.rows, data.missing and data.missing.rows
+        self.target = Target(data.columns, unknown, supports, *by_row, self.ones, rules)
         self.empty_cost = rules.reward * self.ones
         self.seed_rows, self.seed_columns = _favouring_large(widths), _favouring_large(heights)
         coverable = to_host(supports)
@@ -59,11 +63,38 @@ class Problem:
     def score(self, extents: Extents, intents: Intents) -> tuple[np.ndarray, np.ndarray]:
         """The cost and the error of stacked factorizations, (b,) each."""
         marks = to_host(appraise(extents, intents, self.target))
-        return marks[:, 0], marks[:, 1]
+        return marks[:, COST], marks[:, ERRORS]
 
     def scored(self, extents: Extents, intents: Intents) -> Found:
         costs, errors = self.score(extents[None, ...], intents[None, ...])
         return int(costs[0]), Solution(extents, intents, int(errors[0]))
+
+    def bytes_of(self, k: int) -> int:
+        """The memory that k factors take."""
+        return 8 * k * (self.target.ones.shape[1] + self.target.row_ones.shape[1])
+
+    def batch_of(self, solutions: Sequence[Solution], k: int) -> Batch:
+        """Solutions as one batch, each followed by empty factors up to k."""
+        xp = namespace(self.target.ones)
+        sides = zip(*(solution[:2] for solution in solutions), strict=True)
+        extents, intents = (xp.stack([_padded(lines, k) for lines in side]) for side in sides)
+        return Batch(extents, intents, appraise(extents, intents, self.target))
+
+    def record_among(self, batch: Batch, marks: np.ndarray, lowest: float) -> Found | None:
+        """The cheapest of a batch that has few enough errors; else one that costs below `lowest`.
+
+        `marks` are those of the batch, on the host.
+        """
+        costs, is_enough = marks[:, COST], marks[:, ERRORS] <= self.enough
+        leader = int(np.lexsort((costs, ~is_enough))[0])
+        if costs[leader] >= lowest and not is_enough[leader]:
+            return None
+        extents, intents = batch.extents[leader, ...], batch.intents[leader, ...]
+        if marks[leader, USED] < extents.shape[0]:
+            return self.scored(*select(occupied(intents), extents, intents))
+        return int(costs[leader]), Solution(
+            copy(extents), copy(intents), int(marks[leader, ERRORS])
+        )
 
     def size(self, solution: Solution) -> int:
         """The weighted size of the factors; their number if it has no weights."""
@@ -125,13 +156,8 @@ def rules_of(objective: Objective, n_fixed: int = 0) -> Rules:
     return Rules(*prices[:2], overcover, prices.factor, n_fixed, rows, columns)
 
 
-def padded(solution: Solution, k: int) -> tuple[Extents, Intents]:
-    """The factors, followed by empty ones up to k."""
-    extents, intents = (
-        namespace(lines).concat((lines, blank((k - lines.shape[0], lines.shape[1]), lines)))
-        for lines in (solution.extents, solution.intents)
-    )
-    return extents, intents
+def _padded(lines: Lines, k: int) -> Lines:
+    return namespace(lines).concat((lines, blank((k - lines.shape[0], lines.shape[1]), lines)))
 
 
 def _favouring_large(sizes: np.ndarray) -> np.ndarray:

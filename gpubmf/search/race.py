@@ -13,10 +13,11 @@ from gpubmf.engine.budget import Budget
 from gpubmf.engine.method import Solution
 from gpubmf.kernels.devices import on_gpu
 from gpubmf.kernels.words import take
-from gpubmf.search.chains import Chains, round_cost
+from gpubmf.search.chains import Chains
 from gpubmf.search.pool.layout import Layout
 from gpubmf.search.pool.styles import POLISH, STYLES
-from gpubmf.search.problem import Found, Problem, padded
+from gpubmf.search.problem import Found, Problem
+from gpubmf.search.rounds import round_cost
 
 _CHAINS = len(STYLES)
 """The chains' place among the runners, after the styles."""
@@ -67,7 +68,7 @@ class Race:
         self.shares = self._first_shares
         """What each runner gets of the next lap."""
         self._pool_share = self._first_pool_share = _POOL_SHARE * (1 - fewness)
-        fills_a_card = on_gpu(problem.target.ones) and problem.effort == math.inf
+        fills_a_card = on_gpu(problem.target.ones) and problem.is_timed
         self._reserved = _CHAINS_SHARE_ON_A_GPU if fills_a_card else 0
 
     @property
@@ -168,9 +169,8 @@ class Race:
         return Solution(take(solution.extents, kept), take(solution.intents, kept), 0)
 
     def _run_chains(self, budget: Budget) -> Iterator[Found]:
-        starts = [padded(solution, self._k) for _, solution in self._elite]
-        chains = Chains(self._problem, starts, budget.left, self._rng)
-        return chains.anneal(budget, self._problem.enough)
+        starts = [solution for _, solution in self._elite]
+        return Chains(self._problem, starts, self._k, budget.left, self._rng).anneal(budget)
 
     def _combine(self, budget: Budget) -> Iterator[Found]:
         """Choose factors from the pool, and polish them."""

@@ -8,10 +8,9 @@ from gpubmf.engine.budget import Budget
 from gpubmf.engine.method import Solution
 from gpubmf.factors.cover import own_cells
 from gpubmf.kernels.words import take
-from gpubmf.search.chains import round_cost
-from gpubmf.search.polish import polished, polishing_work
 from gpubmf.search.problem import Found, Problem
 from gpubmf.search.race import Race
+from gpubmf.search.rounds import round_cost
 
 _ROUNDS_PER_LINE = 20
 """Small problems need no more rounds than this for each factor and each row or column."""
@@ -41,12 +40,7 @@ def fewest_errors(
     useful = problem.ones if problem.objective.limits else min(problem.data.shape) + problem.n_fixed
     k = min(problem.goal.k or longest + 1, max(longest, useful))
     budget = ample_part(problem, k, budget)
-    is_cheap = polishing_work(problem, k) < _POLISHING_SHARE * budget.left
-    polishes = is_cheap and problem.is_plain and problem.objective.overcover
-    for cost, best in _laps(problem, k, starts, budget, rng):
-        yield cost, best
-    if polishes and best.error > problem.enough and best.extents.shape[0]:
-        yield polished(problem, best)
+    yield from _laps(problem, k, starts, budget, rng)
 
 
 def _laps(

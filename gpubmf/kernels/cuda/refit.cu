@@ -1,321 +1,367 @@
-// The kernels of refit.py. A block takes one chain. No chain has a copy of the matrix: what its
-// factors cover is worked out word by word, from the factors that hold each column.
+// refit, as a sequence of steps that each need all of the one before. A chain on a small matrix has
+// one block, which goes through all steps in one launch. On a large one it has many blocks, and
+// each step is a launch. The size of a block is the launch's choice.
+//
+// Rows and columns are treated alike. No chain has a copy of the matrix: what the other factors
+// cover in a line is worked out word by word from its *code*, the set of the factors that hold it.
 
-struct Terms {
-    i64 price, least, most, most_load;
+constexpr int MOST_STARTS = 4, OWN_SLOT = -1;  // As in refit.py.
+constexpr int MOST_THREADS = 1024;
+constexpr int AT_ONCE = 2;  // The words of a line that a lane loads together.
+constexpr i64 UNABLE = -(1ll << 62);
+
+// Step 0 prepares a chain. Then each slot has these steps for each pass, and one to store it.
+enum : int { COUNT_ROWS, SELECT_ROWS, COUNT_COLUMNS, SELECT_COLUMNS, STEPS_OF_A_PASS };
+
+// How the lines of one side are shared out, and where a chain keeps its arrays for them.
+struct Layout {
+    i64 n, team, pieces;        // The lines; the lanes that take one; the warps that share one.
+    i64 codes, chosen, counts;  // Places in the workspace. There are no counts if that is 0.
 };
-struct Rules {
-    i64 reward, penalty, overcover, factor_price, fixed;
-    Terms rows, columns;
+struct Plan {
+    i64 b, k, t, passes;
+    i64 n_slots, n_coins, n_sourced, n_starts;  // The lengths of the axes of the given arrays.
+    i64 starts, size;                    // Places in the workspace of a chain, and its size.
+    Layout rows, columns;
 };
 
-// The greatest value over a block, in every thread. It is a barrier too.
-HELPER i64 block_max(i64 value) {
-    __shared__ i64 of_warp[WARPS];
-    for (int step = WARP / 2; step; step /= 2)
-        value = larger(value, __shfl_xor_sync(ALL, value, step));
+// The sum over a block of any size, in every thread. It is a barrier too.
+HELPER i64 total_of(i64 value) {
+    __shared__ i64 of_warp[MOST_THREADS / WARP];
+    value = warp_sum(value);
     __syncthreads();
     if (lane() == 0) of_warp[warp()] = value;
     __syncthreads();
-    for (int w = 0; w < WARPS; w++) value = larger(value, of_warp[w]);
-    return value;
+    return warp_sum(lane() < blockDim.x / WARP ? of_warp[lane()] : 0);
 }
 
-#define ACROSS_BLOCK(index, total) for (i64 index = threadIdx.x; index < (total); index += THREADS)
-
-HELPER i64 block_size_of(const word* line, i64 words) {
-    i64 size = 0;
-    ACROSS_BLOCK (w, words) size += __popcll(line[w]);
-    return block_sum(size);
+// The highest number from `low` to `high` that passes a test, which holds up to some number.
+template <class Test>
+HELPER i64 highest(i64 low, i64 high, Test passes) {
+    while (low < high) {
+        const i64 middle = (low + high + 1) >> 1;
+        if (passes(middle))
+            low = middle;
+        else
+            high = middle - 1;
+    }
+    return low;
 }
 
-// The matrix, as one chain sees it. `holders` (m, [k]) is the transpose of its intents.
-struct Field {
-    const word *ones, *unknown, *extents, *holders;
-    i64 k, m, words;
+// The blocks of one chain, and this block's place among them.
+struct Blocks {
+    int own, all;
 
-    // The ones and the known zeros of word w of column j that no factor `but` one covers.
-    HELPER void uncovered(i64 j, i64 w, i64 but, word& up, word& down) const {
-        word cover = 0;
-        for_members(holders + j * parts(k, 64), parts(k, 64), [&](i64 factor) {
-            if (factor != but) cover |= extents[factor * words + w];
-        });
-        const word cells = ones[j * words + w];
-        up = ~cover & cells;
-        down = ~cover & ~cells & ~(unknown ? unknown[j * words + w] : 0);
+    template <class Visit>
+    HELPER void by_thread(i64 total, Visit visit) const {
+        for (i64 at = own * blockDim.x + threadIdx.x; at < total; at += all * blockDim.x) visit(at);
+    }
+    template <class Visit>
+    HELPER void by_warp(int total, Visit visit) const {
+        const int warps = blockDim.x / WARP;
+        for (int at = own * warps + warp(); at < total; at += all * warps) visit(at);
     }
 };
 
-// The rows or the columns of the rectangle that is being fitted, with their scratch lines.
+// The rows of one chain, or its columns.
 struct Side {
-    word *chosen, *able, *free;
-    i64 width, words;
+    const word *ones, *unknown;  // The cells of each line. The second may be null.
+    word *factors, *codes;       // (k, [n]) and (n, [k])
+    word* chosen;                // For each start, the lines that join: (s, [n])
+    i64* counts;                 // Their own ones and zeros, (s, n, 2). It may be null.
+    int n, words, k, code_words, team, pieces;
     Terms terms;
 
-    HELPER Side(word* room, i64 width, Terms terms)
-        : width(width), words(parts(width, 64)), terms(terms) {
-        chosen = room, able = room + words, free = room + 2 * words;
+    HELPER Side(const word* ones, const word* unknown, word* all_factors, word* workspace,
+                i64 chain, int k, const Layout& layout, const Terms& terms)
+        : ones(ones), unknown(unknown), n(layout.n), k(k), terms(terms) {
+        words = (n + 63u) / 64, code_words = (k + 63u) / 64;
+        team = layout.team, pieces = layout.pieces;
+        factors = all_factors + chain * k * words;
+        codes = workspace + layout.codes, chosen = workspace + layout.chosen;
+        counts = layout.counts ? (i64*)workspace + layout.counts : nullptr;
     }
 
-    // Finds the lines that are in few enough of the k `lines`, `but` for one.
-    HELPER void find_free(const word* lines, i64 k, i64 but) const {
-        ACROSS_BLOCK (w, words) {
-            word full = 0;
-            if (terms.most_load < k) {
-                word spare[HIGH_PLANES];
-                Counter counter(spare, k, terms.most_load);
-                for (i64 factor = 0; factor < k; factor++)
-                    if (factor != but) counter.add(lines[factor * words + w], 0, 1, 0);
-                full = counter.winners();
-            }
-            free[w] = first_bits(width - 64 * w) & ~full;
-        }
+    HELPER word* factor(int slot) const { return factors + (i64)slot * words; }
+
+    // Word v of the code of line i, without `slot`.
+    HELPER word others(int i, int v, int slot) const {
+        return codes[(i64)i * code_words + v] & ~((word)(v == slot / 64) << slot % 64);
     }
 
-    HELPER bool is_out_of_bounds(i64 size) const {
-        return (0 < size && size < terms.least) || size > terms.most;
+    HELPER bool has_room(int i, int slot) const {
+        if (terms.most_load >= k) return true;
+        int load = 0;
+        for (int v = 0; v < code_words; v++) load += __popcll(others(i, v, slot));
+        return load < terms.most_load;
     }
 
-    // How many lines of `among` have a score of at least `bar`.
-    HELPER i64 reaching(const word* among, const i64* scores, i64 bar) const {
-        i64 count = 0;
-        ACROSS_BLOCK (i, width) count += has(among, i) && scores[i] >= bar;
-        return block_sum(count);
-    }
-
-    // Fills the chosen lines up or thins them out by their scores, none of which passes `reach`.
-    HELPER i64 bring_within(i64 size, const i64* scores, i64 reach) const {
-        const word* among = size < terms.least ? able : chosen;
-        const i64 wanted = size < terms.least ? terms.least : terms.most;
-        const bool has_enough = block_size_of(among, words) >= wanted;
-        i64 low = -reach, high = reach, above = 0;
-        while (has_enough && low < high) {  // The lowest score that is chosen lies between them.
-            const i64 middle = (low + high + 1) >> 1, count = reaching(among, scores, middle);
-            if (count >= wanted)
-                low = middle;
-            else
-                high = middle - 1, above = count;
-        }
-        if (warp() == 0) {  // Ties go to the first, so one warp walks along.
-            i64 ties = wanted - above;
-            for (i64 half = 0; half < 2 * words; half++) {
+    // Finds the codes and clears the scratch. It leaves out those of the `emptied` slots that are
+    // not below `fixed`, and does not read their factors.
+    HELPER void prepare(const Blocks& blocks, const i64* emptied, int t, int fixed, int s) const {
+        for (int v = 0; v < code_words; v++) {
+            word staying = first_bits(k - 64 * v);
+            for (int at = 0; at < t; at++)
+                if (emptied[at] >= fixed && emptied[at] / 64 == v)
+                    staying ^= 1ull << emptied[at] % 64;
+            blocks.by_warp(2 * words, [&](int half) {
+                auto members = [&](int bit) {
+                    const unsigned* halves = (const unsigned*)factor(64 * v + bit);
+                    return across_lanes(staying >> bit & 1 ? halves[half] : 0);
+                };
+                const word code =
+                    paired(staying >> WARP ? members(WARP + lane()) : 0, members(lane()));
                 const i64 i = WARP * half + lane();
-                const bool counts = has_enough && has(among, i);
-                const unsigned tied = __ballot_sync(ALL, counts && scores[i] == low);
-                const bool is_in_time = __popc(tied & ((1u << lane()) - 1)) < ties;
-                const bool joins = counts && scores[i] + is_in_time > low;
-                const unsigned joined = __ballot_sync(ALL, joins);
-                ties -= __popc(tied);
-                if (lane() == 0) ((unsigned*)chosen)[half] = joined;
-                __syncwarp();
-            }
+                if (i < n) codes[i * code_words + v] = code;
+            });
         }
-        __syncthreads();
-        return has_enough ? wanted : 0;
+        blocks.by_thread(s * words, [&](i64 w) { chosen[w] = 0; });
+        if (counts) blocks.by_thread(2ll * s * n, [&](i64 at) { counts[at] = 0; });
+    }
+
+    // Makes `line` the factor in `slot`. Without one, the slot is emptied.
+    HELPER void store(const Blocks& blocks, int slot, const word* line) const {
+        blocks.by_thread(words, [&](i64 w) { factor(slot)[w] = line ? line[w] : 0; });
+        blocks.by_thread(n, [&](i64 i) {
+            unsigned char& octet = ((unsigned char*)(codes + i * code_words))[slot / 8];
+            octet = (octet & ~(1 << slot % 8)) | (line && has(line, i)) << slot % 8;
+        });
     }
 };
 
-// One slot of one chain. The whole block calls each step, and each ends with a barrier.
-struct Fit {
-    Field field;
-    Rules rules;
-    Side rows, columns;
-    i64 *scores, slot;
+// Half a pass for one slot: which lines of the `own` side join each of S patterns of the other.
+template <int S>
+struct Choice {
+    const Rules& rules;
+    const Side &own, &other;
+    const word* patterns;  // (S, [other.n])
+    int slot;
     word coins;
+    i64 price;
+    bool adds_scores;  // The columns' scores are a factor's gain. The rows only add their prices.
+    i64* gains;        // For each start. It is null but in the last pass.
 
-    // Chooses the rows that gain on the chosen columns, and returns how many they are.
-    HELPER i64 choose_rows(i64 price) const {
-        const i64 width = block_size_of(columns.chosen, columns.words);
-        const i64 penalty = rules.overcover ? rules.penalty : 0;
-        const Election election{columns.chosen, columns.words, nullptr,
-                                width,          rules.reward,  penalty};
-        ACROSS_BLOCK (w, rows.words) {
-            word spare[HIGH_PLANES], zeros = 0;
-            Counter counter(spare, election.reach(), price + 1);
-            counter.add(coins, 0, 1, 0);
-            election.count(counter, [&](i64 j, word& up, word& down) {
-                field.uncovered(j, w, slot, up, down);
-                zeros |= down;
-            });
-            rows.able[w] = rows.free[w] & (rules.overcover ? ~0ull : ~zeros);
-            rows.chosen[w] = counter.winners() & rows.able[w];
+    HELPER i64 score_of(int i, i64 ones, i64 zeros) const {
+        const bool is_able = (rules.overcover || !zeros) && own.has_room(i, slot);
+        return is_able ? rules.reward * ones - rules.penalty * zeros : UNABLE;
+    }
+    HELPER bool is_willing(int i, i64 score) const {
+        return score + (i64)(coins >> i % 64 & 1) > price;
+    }
+    HELPER i64 gain_of(i64 score) const { return (adds_scores ? score : 0) - price; }
+
+    // This lane's share of the own ones and the own known cells of line i, in the words before
+    // `to`.
+    HELPER void count_line(int i, int from, int to, int stride, word (&counts)[S]) const {
+        const i64 first = (i64)i * other.words;
+        for (int w = from; w < to; w += AT_ONCE * stride) {
+            int at[AT_ONCE];
+            word ones[AT_ONCE], free[AT_ONCE];
+#pragma unroll
+            for (int t = 0; t < AT_ONCE; t++) {
+                const bool exists = w + t * stride < to;
+                at[t] = exists ? w + t * stride : w;
+                ones[t] = own.ones[first + at[t]];
+                free[t] = exists ? ~(own.unknown ? own.unknown[first + at[t]] : 0) : 0;
+            }
+            for (int v = 0; v < own.code_words; v++)
+                for (word rest = own.others(i, v, slot); rest; rest &= rest - 1) {
+                    const word* taken = other.factor(64 * v + lowest(rest));
+#pragma unroll
+                    for (int t = 0; t < AT_ONCE; t++) free[t] &= ~taken[at[t]];
+                }
+#pragma unroll
+            for (int start = 0; start < S; start++)
+#pragma unroll
+                for (int t = 0; t < AT_ONCE; t++) {
+                    const word cells = patterns[start * other.words + at[t]] & free[t];
+                    counts[start] += paired(__popcll(cells & ones[t]), __popcll(cells));
+                }
         }
-        const i64 size = block_size_of(rows.chosen, rows.words);
-        if (!rows.is_out_of_bounds(size)) return size;
-        ACROSS_BLOCK (i, rows.width) {
-            i64 score = 0;
-            for_members(columns.chosen, columns.words, [&](i64 j) {
-                word up, down;
-                field.uncovered(j, i / 64, slot, up, down);
-                score +=
-                    rules.reward * (i64)(up >> i % 64 & 1) - penalty * (i64)(down >> i % 64 & 1);
-            });
-            scores[i] = score;
-        }
-        return rows.bring_within(size, scores, width * larger(rules.reward, penalty));
     }
 
-    // Chooses the columns that gain on the chosen rows, of which there are `height`. Returns their
-    // gain after their price.
-    HELPER i64 choose_columns(i64 price, i64 height) const {
-        for (i64 octet = warp(); octet < 8 * columns.words; octet += WARPS) {
-            unsigned char able = 0, willing = 0;
-            for (i64 j = 8 * octet; j < smaller(8 * octet + 8, field.m); j++) {
-                i64 ones = 0, zeros = 0;
-                for (i64 w = lane(); w < rows.words; w += WARP) {
-                    word up = 0, down = 0;
-                    if (rows.chosen[w]) field.uncovered(j, w, slot, up, down);
-                    ones += __popcll(up & rows.chosen[w]), zeros += __popcll(down & rows.chosen[w]);
+    // Counts the cells of all lines. Where that is all there is to know, it chooses the lines too.
+    HELPER void count(const Blocks& blocks) const {
+        const Team team(own.team);
+        const int groups = (own.n + team.per_warp - 1) / team.per_warp;
+        const int depth = (other.words + own.pieces - 1) / own.pieces;
+        i64 gained[S] = {};
+        blocks.by_warp(groups * own.pieces, [&](int item) {
+            const int piece = own.pieces > 1 ? item / groups : 0, from = piece * depth;
+            const int top = (item - piece * groups) * team.per_warp, i = top + team.number;
+            const bool leads = i < own.n && team.member == 0;
+            word counts[S] = {};
+            if (i < own.n)
+                count_line(i, from + team.member, min(from + depth, other.words), team.size,
+                           counts);
+#pragma unroll
+            for (int start = 0; start < S; start++) {
+                const word sums = team.sum(counts[start]);
+                const i64 ones = high_of(sums), zeros = low_of(sums) - ones;
+                if (own.counts) {
+                    i64* totals = own.counts + 2 * ((i64)start * own.n + i);
+                    if (leads) add_to(totals, ones), add_to(totals + 1, zeros);
+                    continue;
                 }
-                ones = warp_sum(ones), zeros = warp_sum(zeros);
-                const i64 score = rules.reward * ones - rules.penalty * zeros;
-                const bool may_join = has(columns.free, j) && (rules.overcover || !zeros);
-                able |= may_join << j % 8;
-                willing |= (may_join && score + (i64)(coins >> j % 64 & 1) > price) << j % 8;
-                if (lane() == 0) scores[j] = score;
+                const i64 score = leads ? score_of(i, ones, zeros) : UNABLE;
+                const bool joins = is_willing(i, score);
+                if (joins) gained[start] += gain_of(score);
+                note(start, top, team.per_warp, joins);
             }
-            if (lane() == 0) {
-                ((unsigned char*)columns.able)[octet] = able;
-                ((unsigned char*)columns.chosen)[octet] = willing;
-            }
+        });
+#pragma unroll
+        for (int start = 0; start < S; start++) deliver_gain(start, gained[start]);
+    }
+
+    // The whole warp calls these two. Its first lanes say whether so many `lines` from `top` join.
+    HELPER void note(int start, int top, int lines, bool joins) const {
+        const unsigned joined = __ballot_sync(ALL, joins) << top % WARP;
+        unsigned* half = (unsigned*)(own.chosen + start * own.words) + top / WARP;
+        if (lane() == 0 && lines == WARP) *half = joined;
+        if (lane() == 0 && lines < WARP)
+            atomicAnd(half, ~(((1u << lines) - 1) << top % WARP)), atomicOr(half, joined);
+    }
+    HELPER void deliver_gain(int start, i64 gained) const {
+        if (!gains) return;
+        gained = warp_sum(gained);
+        if (lane() == 0) add_to(gains + start, gained);
+    }
+
+    // Chooses the lines of one start by their counts and within the limits, and clears the counts.
+    // One block does it, and a line is always that of one thread.
+    HELPER void select(int start) const {
+        i64* counts = own.counts + 2ll * start * own.n;
+        auto how_many = [&](auto holds) {
+            i64 count = 0;
+            for (int i = threadIdx.x; i < own.n; i += blockDim.x)
+                count += holds(i, counts[2ll * i]);
+            return total_of(count);
+        };
+        for (int i = threadIdx.x; i < own.n; i += blockDim.x)
+            counts[2ll * i] = score_of(i, counts[2ll * i], counts[2ll * i + 1]);
+
+        // Of the lines that may, those join that score above the `bar`, or on it and before `end`.
+        const i64 size = how_many([&](int i, i64 score) { return is_willing(i, score); });
+        const bool is_short = 0 < size && size < own.terms.least;
+        i64 bar = UNABLE, end = 0;
+        auto joins = [&](int i, i64 score) {
+            return (is_short || is_willing(i, score)) && score + (i < end) > bar;
+        };
+        if (is_short || size > own.terms.most) {
+            const i64 wanted = is_short ? own.terms.least : own.terms.most;
+            const i64 reach = other.n * larger(rules.reward, rules.penalty);
+            auto are_enough = [&](i64 least) { return bar = least - 1, how_many(joins) >= wanted; };
+            auto are_few = [&](i64 before) { return end = before, how_many(joins) <= wanted; };
+            const i64 lowest_score =
+                are_enough(-reach) ? highest(-reach, reach, are_enough) : reach + 1;
+            bar = lowest_score;
+            end = highest(0, own.n, are_few);
         }
-        __syncthreads();
-        const i64 size = block_size_of(columns.chosen, columns.words);
-        if (columns.is_out_of_bounds(size))
-            columns.bring_within(size, scores, height * larger(rules.reward, rules.penalty));
-        i64 gain = 0;
-        ACROSS_BLOCK (j, field.m) gain += has(columns.chosen, j) ? scores[j] - price : 0;
-        return block_sum(gain);
+
+        i64 gained = 0;
+        for (int top = threadIdx.x - lane(); top < own.n; top += blockDim.x) {
+            const int i = top + lane();
+            const bool is_in = i < own.n && joins(i, counts[2ll * i]);
+            if (is_in) gained += gain_of(counts[2ll * i]);
+            if (i < own.n) counts[2ll * i] = counts[2ll * i + 1] = 0;
+            note(start, top, WARP, is_in);
+        }
+        deliver_gain(start, gained);
+    }
+
+    HELPER void take_step(const Blocks& blocks, bool selects) const {
+        if (!selects) return count(blocks);
+        for (int start = blocks.own; own.counts && start < S; start += blocks.all) select(start);
     }
 };
 
-// Copies a line, or clears it if there is no source. Word w is always that of one thread.
-HELPER void assign(word* line, const word* source, i64 words) {
-    ACROSS_BLOCK (w, words) line[w] = source ? source[w] : 0;
-}
+// Takes the steps from `first` to `last`, with so many `blocks_of_chain`. `sources` may be null.
+template <int S>
+HELPER void refit(word* extents, word* intents, const i64* all_slots, const i64* sources,
+                  const word* masks, const word* extras, const word* coins, const word* row_ones,
+                  const word* row_unknown, const word* column_ones, const word* column_unknown,
+                  word* workspaces, const Rules& rules, const Plan& plan, int blocks_of_chain,
+                  int first, int last) {
+    const int t = plan.t, steps_of_slot = STEPS_OF_A_PASS * plan.passes + 1;
+    FOR_EACH_BLOCK (item, plan.b * blocks_of_chain) {
+        const i64 chain = item / blocks_of_chain, *slots = all_slots + chain * plan.n_slots;
+        const Blocks blocks{(int)(item % blocks_of_chain), blocks_of_chain};
+        word *workspace = workspaces + chain * plan.size, *starts = workspace + plan.starts;
+        i64* gains = (i64*)workspace;
+        const Side rows(row_ones, row_unknown, extents, workspace, chain, plan.k, plan.rows,
+                        rules.rows);
+        const Side columns(column_ones, column_unknown, intents, workspace, chain, plan.k,
+                           plan.columns, rules.columns);
 
-// Notes in `holders` (m, [k]) which columns `intent`, the factor in `slot`, has now.
-HELPER void note_columns(word* holders, const word* intent, i64 slot, i64 k, i64 m) {
-    __syncthreads();
-    ACROSS_BLOCK (j, m) {
-        word& bits = holders[j * parts(k, 64) + slot / 64];
-        bits = (bits & ~(1ull << slot % 64)) | (word)has(intent, j) << slot % 64;
-    }
-    __syncthreads();
-}
-
-// Each chain has `n_scores` scores, and room for three lines of rows and three of columns.
-KERNEL refit(word* all_extents, word* all_intents, word* all_holders, const i64* slots,
-             const word* starts, const word* coins, const word* ones, const word* unknown,
-             word* room, i64* all_scores, Rules rules, i64 passes, i64 b, i64 t, i64 s, i64 k,
-             i64 n, i64 m, i64 n_scores) {
-    const i64 down = parts(n, 64), across = parts(m, 64);
-    FOR_EACH_BLOCK (chain, b) {
-        word *extents = all_extents + chain * k * down, *intents = all_intents + chain * k * across;
-        word *holders = all_holders + chain * m * parts(k, 64),
-             *own = room + chain * 3 * (down + across);
-        const Field field{ones, unknown, extents, holders, k, m, down};
-        const Side rows(own, n, rules.rows), columns(own + 3 * down, m, rules.columns);
-        for (i64 step = 0; starts && step < t; step++) {
-            const i64 slot = slots[chain * t + step];
-            assign(extents + slot * down, nullptr, down);
-            if (slot >= rules.fixed) assign(intents + slot * across, nullptr, across);
-        }
-        for (i64 item = chain * t; item < chain * t + t; item++) {
-            const i64 slot = slots[item];
-            const bool is_fixed = slot < rules.fixed;
-            const Fit fit{field, rules,      rows, columns, all_scores + chain * n_scores,
-                          slot,  coins[item]};
-            word *extent = extents + slot * down, *intent = intents + slot * across;
-            rows.find_free(extents, k, slot);
-            columns.find_free(intents, k, slot);
-            assign(columns.chosen, intent, across);
-            if (!is_fixed) assign(extent, nullptr, down), assign(intent, nullptr, across);
-            i64 best = 0;
-            for (i64 start = 0; start < (is_fixed ? 1 : s); start++) {
-                if (starts && !is_fixed)
-                    assign(columns.chosen, starts + (item * s + start) * across, across);
-                i64 gain = 0;
-                for (i64 left = passes - 1; left >= 0; left--) {
-                    const i64 row_price = left ? 0 : rules.rows.price;
-                    const i64 height = fit.choose_rows(row_price);
-                    gain = -rules.factor_price - row_price * height;
-                    if (!is_fixed)
-                        gain += fit.choose_columns(left ? 0 : rules.columns.price, height);
-                }
-                if (is_fixed || gain > best) {
-                    best = gain;
-                    assign(extent, rows.chosen, down), assign(intent, columns.chosen, across);
-                }
+        if (first == 0) {
+            const int emptied = sources ? t : 0, across = columns.words;
+            rows.prepare(blocks, slots, emptied, 0, S);
+            columns.prepare(blocks, slots, emptied, rules.fixed, S);
+            blocks.by_thread(t * S, [&](i64 at) { gains[at] = -rules.factor_price; });
+            for (int place = 0; place < emptied; place++) {
+                const int slot = slots[place];
+                blocks.by_thread(rows.words, [&](i64 w) { rows.factor(slot)[w] = 0; });
+                blocks.by_thread(S * across, [&](i64 at) {
+                    // If there are fewer than S starts, the last stands in for the others.
+                    const i64 given = smaller(at / across, plan.n_starts - 1), w = at % across;
+                    const i64 start = (chain * plan.n_sourced + place) * plan.n_starts + given;
+                    const word own = columns.factor(slot)[w];
+                    const word source =
+                        sources[start] == OWN_SLOT ? own : columns.factor(sources[start])[w];
+                    const word made =
+                        (source & masks[start * across + w]) | extras[start * across + w];
+                    starts[place * S * across + at] = slot < rules.fixed ? own : made;
+                });
             }
-            note_columns(holders, intent, slot, k, m);
+            __syncthreads();
         }
-    }
-}
 
-KERNEL appraise(const word* extents, const word* intents, const word* holders, const word* ones,
-                const word* unknown, i64* results, Rules rules, i64 b, i64 k, i64 n, i64 m) {
-    const i64 down = parts(n, 64), across = parts(m, 64);
-    FOR_EACH_BLOCK (chain, b) {
-        const word *own_extents = extents + chain * k * down,
-                   *own_intents = intents + chain * k * across;
-        const Field field{ones, unknown, own_extents, holders + chain * m * parts(k, 64),
-                          k,    m,       down};
-        i64 missed = 0, wrong = 0, used = 0;
-        ACROSS_BLOCK (at, m * down) {
-            word up, spared;
-            field.uncovered(at / down, at % down, -1, up, spared);
-            missed += __popcll(up);
-            wrong += __popcll(~ones[at] & ~(unknown ? unknown[at] : 0) & ~spared);
-        }
-        ACROSS_BLOCK (factor, k) {
-            word any = 0;
-            for (i64 w = 0; w < across; w++) any |= own_intents[factor * across + w];
-            used += any != 0;
-        }
-        missed = block_sum(missed), wrong = block_sum(wrong), used = block_sum(used);
-        i64 cost = rules.reward * missed + rules.penalty * wrong + rules.factor_price * used;
-        cost += rules.rows.price * block_size_of(own_extents, k * down);
-        cost += rules.columns.price * block_size_of(own_intents, k * across);
-        if (threadIdx.x == 0) {
-            i64* own = results + 3 * chain;
-            own[0] = cost, own[1] = missed + wrong, own[2] = used;
-        }
-    }
-}
+        for (int step = max(first, 1); step < last; step++) {
+            const int place = t - 1 - (step - 1) / steps_of_slot, slot = slots[place];
+            const int pass = (step - 1) % steps_of_slot / STEPS_OF_A_PASS;
+            const int kind = (step - 1) % steps_of_slot % STEPS_OF_A_PASS;
+            const bool is_fixed = slot < rules.fixed, is_last = pass == plan.passes - 1;
+            const word own_coins = coins[chain * plan.n_coins + place];
+            i64 *own_gains = gains + place * S, *wanted_gains = is_last ? own_gains : nullptr;
 
-HELPER i64 likeness(const word* one, const word* other, i64 words, i64 stride, i64 full) {
-    i64 both = 0, either = 0;
-    for (i64 w = 0; w < words; w += stride)
-        both += __popcll(one[w] & other[w]), either += __popcll(one[w] | other[w]);
-    return full * both / (either + 1);
-}
-
-// `preferences` (b, k) is scratch. Each entry is only ever touched by one thread.
-KERNEL relatives(const word* extents, const word* intents, const i64* slots, const i64* luck,
-                 i64* preferences, i64* chosen, i64 full, i64 strangers, i64 stride, i64 probes,
-                 i64 b, i64 given, i64 total, i64 k, i64 down, i64 across) {
-    FOR_EACH_BLOCK (chain, b) {
-        const i64 first = chain * k;
-        ACROSS_BLOCK (factor, k) {
-            i64 kinship = strangers;
-            for (i64 p = 0; p < probes; p++) {
-                const i64 one = first + slots[chain * given + p], other = first + factor;
-                kinship +=
-                    likeness(extents + one * down, extents + other * down, down, stride, full);
-                kinship +=
-                    likeness(intents + one * across, intents + other * across, across, 1, full);
+            if (pass == plan.passes) {
+                int best = 0;
+                for (int start = 1; start < S; start++)
+                    if (own_gains[start] > own_gains[best]) best = start;
+                const bool stays = is_fixed || own_gains[best] > 0;
+                rows.store(blocks, slot, stays ? rows.chosen + best * rows.words : nullptr);
+                if (!is_fixed)
+                    columns.store(blocks, slot,
+                                  stays ? columns.chosen + best * columns.words : nullptr);
+            } else if (kind < COUNT_COLUMNS) {
+                const word* given =
+                    sources ? starts + place * S * columns.words : columns.factor(slot);
+                const word* patterns = pass && !is_fixed ? columns.chosen : given;
+                const i64 price = is_last * rules.rows.price;
+                const Choice<S> choice{rules,    rows,  columns,
+                                       patterns, slot,  own_coins,
+                                       price,    false, price ? wanted_gains : nullptr};
+                choice.take_step(blocks, kind == SELECT_ROWS);
+            } else if (!is_fixed) {
+                const i64 price = is_last * rules.columns.price;
+                const Choice<S> choice{rules,     columns, rows, rows.chosen, slot,
+                                       own_coins, price,   true, wanted_gains};
+                choice.take_step(blocks, kind == SELECT_COLUMNS);
             }
-            preferences[first + factor] = kinship * luck[first + factor];
-        }
-        for (i64 place = 0; place < total; place++) {
-            i64 top = 0;  // A preference and its slot in one number; the first slot wins a tie.
-            ACROSS_BLOCK (factor, k)
-                top = larger(top, preferences[first + factor] * k + k - 1 - factor);
-            const i64 best =
-                place < given ? slots[chain * given + place] : k - 1 - block_max(top) % k;
-            if (threadIdx.x == best % THREADS)
-                chosen[chain * total + place] = best, preferences[first + best] = 0;
+            __syncthreads();
         }
     }
 }
+
+#define REFIT_FROM(name, S)                                                                     \
+    extern "C" __global__ __launch_bounds__(MOST_THREADS) void name(                            \
+        word* extents, word* intents, const i64* slots, const i64* sources, const word* masks,  \
+        const word* extras, const word* coins, const word* row_ones, const word* row_unknown,   \
+        const word* column_ones, const word* column_unknown, word* workspaces, Rules rules,     \
+        Plan plan, i64 blocks_of_chain, i64 first, i64 last) {                                  \
+        refit<S>(extents, intents, slots, sources, masks, extras, coins, row_ones, row_unknown, \
+                 column_ones, column_unknown, workspaces, rules, plan, blocks_of_chain, first,  \
+                 last);                                                                         \
+    }
+REFIT_FROM(refit_from_one_start, 1)
+REFIT_FROM(refit_from_many_starts, MOST_STARTS)

@@ -7,38 +7,50 @@ import numpy as np
 from gpubmf.kernels.cuda.trials import Draw, Put, Run
 from gpubmf.kernels.devices import Array
 from gpubmf.kernels.gibbs import LOGISTIC, NAT, Side
-from gpubmf.kernels.refit import Rules, Target, Terms
+from gpubmf.kernels.primitives import transpose
+from gpubmf.kernels.refit import OWN_SLOT, TOLERANCE_BITS, Batch, Rules, Starts, Target, Terms
 from gpubmf.kernels.words import WORD
 
-
-def _chains(draw: Draw, put: Put, rules: Rules) -> tuple[Array, Array, Target]:
-    """Two chains of four factors, and what they fit."""
-    n, m = 131, 70
-    unknown = draw.lines(m, n, density=0.125)
-    ones = draw.lines(m, n) & ~unknown
-    supports = np.bitwise_count(ones | unknown).sum(axis=1, dtype=np.int64)
-    n_ones = int(np.bitwise_count(ones).sum())
-    target = Target(put(ones), put(unknown), put(supports), n, n_ones, rules)
-    return put(draw.lines(2, 4, n, density=0.25)), put(draw.lines(2, 4, m, density=0.125)), target
-
-
+_SMALL, _TALL = (131, 70), (66_000, 2)
+"""A chain has one block on the first. On the second it has many, and columns are cut in pieces."""
 _CAPPED = Rules(3, 2, 1, 2, 1, Terms(1, 2, 20, 2), Terms(2, 3, 5, 2))
 _WITHOUT_ZEROS = Rules(overcover=0, rows=Terms(least=12))
 
 
+def _chains(
+    draw: Draw, put: Put, rules: Rules, shape: tuple[int, int]
+) -> tuple[Array, Array, Target]:
+    """Two chains of four factors, and what they fit."""
+    n, m = shape
+    unknown = draw.lines(m, n, density=0.125)
+    ones = draw.lines(m, n) & ~unknown
+    supports = np.bitwise_count(ones | unknown).sum(axis=1, dtype=np.int64)
+    arrays = ones, unknown, supports, transpose(ones, n), transpose(unknown, n)
+    target = Target._make((*map(put, arrays), int(np.bitwise_count(ones).sum()), rules))
+    intents = draw.lines(2, 4, m, density=max(0.125, 1 / m))
+    return put(draw.lines(2, 4, n, density=0.25)), put(intents), target
+
+
 def refit(run: Run, put: Put) -> Iterator[Array]:
-    draw, slots = Draw(), put(np.array([[2, 0], [1, 3]]))
-    for rules, n_starts in (Rules(), 0), (_CAPPED, 2), (_WITHOUT_ZEROS, 1):
-        extents, intents, target = _chains(draw, put, rules)
-        starts = (
-            put(draw.lines(2, 2, n_starts, len(target.ones), density=0.04)) if n_starts else None
-        )
-        run(extents, intents, slots, starts, max(1, n_starts), put(draw.lines(2, 2 * WORD)), target)
+    draw, slots = Draw(), put(np.array([[2, 0, 1], [1, 3, 0]]))
+    cases = (
+        (Rules(), 0, _SMALL),
+        (_CAPPED, 3, _SMALL),
+        (_WITHOUT_ZEROS, 1, _SMALL),
+        (Rules(), 0, _TALL),
+    )
+    for rules, s, shape in cases:
+        extents, intents, target = _chains(draw, put, rules, shape)
+        masks, extras = (put(draw.lines(2, 3, s, shape[1], density=p)) for p in (0.3, 0.02))
+        starts = Starts(put(draw.rng.integers(OWN_SLOT, 4, (2, 3, s))), masks, extras)
+        t, passes, coins = 2 if shape == _SMALL else 1, 1 + (s > 1), put(draw.lines(2, 3 * WORD))
+        run(extents, intents, slots, t, starts if s else None, passes, coins, target)
         yield from (extents, intents)
 
 
 def appraise(run: Run, put: Put) -> Iterator[Array]:
-    yield run(*_chains(Draw(), put, _CAPPED))
+    for shape in _SMALL, (8_300, 3):
+        yield run(*_chains(Draw(), put, _CAPPED, shape))
 
 
 def relatives(run: Run, put: Put) -> Iterator[Array]:
@@ -48,13 +60,37 @@ def relatives(run: Run, put: Put) -> Iterator[Array]:
     yield run(*factors, slots, 2, luck, 6)
 
 
+def accept(run: Run, put: Put) -> Iterator[Array]:
+    draw, b = Draw(), 24
+    batches = [
+        Batch(
+            put(draw.lines(b, 3, 131)),
+            put(draw.lines(b, 3, 70)),
+            put(draw.rng.integers(6, size=(b, 3))),
+        )
+        for _ in ("trial", "now", "best")
+    ]
+    yield from run(*batches, put(draw.rng.integers(5, size=b)), 1 << (TOLERANCE_BITS - 1))
+    for batch in batches:
+        yield from batch
+
+
 def resample(run: Run, put: Put) -> Iterator[Array]:
     draw = Draw()
-    for n, m, k in (37, 70, 66), (5, 2_100, 3):
+    for n, m, k in (37, 70, 66), (9, 400, 3), (3, 4_200, 3), (2, 132_000, 2):
         unknown = draw.lines(n, m, density=0.5)
         side = Side(put(draw.lines(n, m) & ~unknown), put(unknown), m, put(LOGISTIC))
         codes = put(draw.lines(2, n, k, density=1 / k)), put(draw.lines(2, m, k, density=0.05))
         odds, keys = put(draw.rng.integers(NAT // 2, size=(2, k, 3))), put(draw.lines(128))
-        listed = side.listed(lists_zeros=True), side.listed(lists_zeros=False)
-        for form in side, side._replace(unknown=None), *(listed if k < WORD else ()):
+        forms = [side, side._replace(unknown=None)]
+        if n == 9:
+            forms += [side.listed(lists_zeros=True), side.listed(lists_zeros=False)]
+        for form in forms:
             yield from run(*codes, form, odds, keys)
+
+
+def descend(run: Run, put: Put) -> Iterator[Array]:
+    rng = Draw().rng
+    others = rng.integers(50, size=(2, 7, 11)) * (np.arange(7) != 3)[:, None]
+    loadings, products = rng.integers(50, size=(2, 7, 300)), rng.integers(10**6, size=(2, 7, 300))
+    yield run(put(loadings), put(products), put(others @ others.mT), 60)

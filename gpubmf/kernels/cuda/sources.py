@@ -9,11 +9,19 @@ FILES = (
     "seeds",
     "voting",
     "refit",
+    "chains",
     "regression",
     "gibbs",
+    "descent",
     "tensor",
 )
-_WITH_COUNTERS = ("voting", "refit")
+_SHARED = {
+    "voting": ("counters",),
+    "refit": ("rules", "teams"),
+    "chains": ("rules",),
+    "gibbs": ("teams",),
+}
+"""The parts that a file needs beside the common one."""
 OPTIONS = ("--std=c++17",)
 TENSOR_CORES = range(80, 91)
 """The compute capabilities whose tensor cores count bits. Later ones only emulate that."""
@@ -22,5 +30,5 @@ TENSOR_CORES = range(80, 91)
 def source(file: str) -> str:
     """One of `FILES`, with the parts that it shares in front."""
     folder = Path(__file__).parent
-    names = ("common", "counters", file) if file in _WITH_COUNTERS else ("common", file)
+    names = "common", *_SHARED.get(file, ()), file
     return "\n".join((folder / f"{name}.cu").read_text("utf-8") for name in names)

@@ -63,7 +63,7 @@ def refit(
             if slot >= rules.fixed:
                 fill(intents[slot], 0)
         classes = find_covers(extents, intents, covers, room.members)
-        for at in range(n_steps):
+        for at in range(n_steps - 1, -1, -1):
             slot, coins = steps.slots[chain, at], steps.coins[chain, at]
             extent, intent = extents[slot], intents[slot]
             remove_cover(extents, intents, slot, covers, room.members)

@@ -8,7 +8,7 @@ from gpubmf.kernels.cpu.lanes import LANE
 from gpubmf.kernels.cpu.refit import chains
 from gpubmf.kernels.cpu.refit.covers import Covers, Matrix, Room
 from gpubmf.kernels.cpu.room import NO_LINES, everyone, spare_lines
-from gpubmf.kernels.refit import Target
+from gpubmf.kernels.refit import Starts, Target
 from gpubmf.kernels.threads import spread
 from gpubmf.kernels.words import WORD, n_words
 
@@ -49,21 +49,24 @@ def refit(
     extents: np.ndarray,
     intents: np.ndarray,
     slots: np.ndarray,
-    starts: np.ndarray | None,
+    t: int,
+    starts: Starts | None,
     passes: int,
     coins: np.ndarray,
     target: Target,
 ) -> None:
     m, down = target.ones.shape
-    starts = _NO_STARTS if starts is None else dense(starts).reshape(-1, *starts.shape[2:])
-    steps, matrix = chains.Steps(dense(slots), starts, dense(coins), passes), _matrix(target)
+    slots, first_columns = dense(slots[:, :t]), _NO_STARTS
+    if starts is not None:
+        first_columns = dense(starts.among(intents, slots)).reshape(-1, *starts.masks.shape[2:])
+    steps, matrix = chains.Steps(slots, first_columns, dense(coins), passes), _matrix(target)
 
     def work(start: int, stop: int) -> None:
         scratch = _covers(m, down), _room(down, n_words(m))
         chains.refit(extents, intents, steps, matrix, target.rules, *scratch, start, stop)
 
-    fits = passes * max(1, starts.shape[1])
-    spread(work, len(slots), slots.shape[1] * _nanoseconds(extents, m, fits))
+    fits = passes * max(1, first_columns.shape[1])
+    spread(work, len(slots), t * _nanoseconds(extents, m, fits))
 
 
 def appraise(extents: np.ndarray, intents: np.ndarray, target: Target) -> np.ndarray:

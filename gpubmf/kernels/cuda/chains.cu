@@ -1,0 +1,148 @@
+// What a round of the chains needs beside refit: appraise, relatives and accept.
+
+enum : int { COST, ERRORS, USED, MARKS };
+constexpr int TOLERANCE_BITS = 16;  // As in refit.py.
+
+// The greatest value over a block, in every thread. It is a barrier too.
+HELPER i64 block_max(i64 value) {
+    __shared__ i64 of_warp[WARPS];
+    for (int step = WARP / 2; step; step /= 2)
+        value = larger(value, __shfl_xor_sync(ALL, value, step));
+    __syncthreads();
+    if (lane() == 0) of_warp[warp()] = value;
+    __syncthreads();
+    for (int w = 0; w < WARPS; w++) value = larger(value, of_warp[w]);
+    return value;
+}
+
+#define ACROSS_BLOCK(index, total) for (i64 index = threadIdx.x; index < (total); index += THREADS)
+
+// The whole warp calls this: a stretch of column j of what the factors cover.
+HELPER Stretch cover_of(const word* extents, const word* intents, i64 j, i64 from, i64 k, i64 down,
+                        i64 across) {
+    Stretch cover([](i64) { return 0ull; }, from, 0);
+    for (i64 first = 0; first < k; first += WARP) {
+        const i64 own = first + lane();
+        unsigned holders = __ballot_sync(ALL, own < k && has(intents + own * across, j));
+        for (; holders; holders &= holders - 1) {
+            const word* extent = extents + (first + __ffs(holders) - 1) * down;
+#pragma unroll
+            for (int t = 0; t < PER_LANE; t++)
+                cover.held[t] |= cover.at(t) < down ? extent[cover.at(t)] : 0;
+        }
+    }
+    return cover;
+}
+
+HELPER i64 size_of(const word* line, i64 words) {
+    i64 size = 0;
+    for (i64 w = lane(); w < words; w += WARP) size += __popcll(line[w]);
+    return warp_sum(size);
+}
+
+// Each chain has so many `warps`. They share out the stretches of its columns, and its factors.
+// `marks` must start at zero.
+KERNEL appraise(const word* all_extents, const word* all_intents, const word* ones,
+                const word* unknown, i64* marks, Rules rules, i64 warps, i64 b, i64 k, i64 n,
+                i64 m) {
+    const i64 down = parts(n, 64), across = parts(m, 64), stretches = parts(down, STRETCH);
+    FOR_EACH_WARP (item, b * warps) {
+        const i64 chain = item / warps, first = item % warps;
+        const word *extents = all_extents + chain * k * down,
+                   *intents = all_intents + chain * k * across;
+        i64 missed = 0, wrong = 0;
+        for (i64 piece = first; piece < m * stretches; piece += warps) {
+            const i64 j = piece / stretches, from = piece % stretches * STRETCH;
+            const Stretch cover = cover_of(extents, intents, j, from, k, down, across);
+#pragma unroll
+            for (int t = 0; t < PER_LANE; t++) {
+                const bool exists = cover.at(t) < down;
+                const word cells = exists ? ones[j * down + cover.at(t)] : 0;
+                const word hidden = exists && unknown ? unknown[j * down + cover.at(t)] : 0;
+                missed += __popcll(cells & ~cover.held[t]);
+                wrong += __popcll(cover.held[t] & ~cells & ~hidden);
+            }
+        }
+        missed = warp_sum(missed), wrong = warp_sum(wrong);
+        i64 cost = rules.reward * missed + rules.penalty * wrong, used = 0;
+        for (i64 factor = first; factor < k; factor += warps) {
+            const i64 width = size_of(intents + factor * across, across);
+            used += width > 0;
+            cost += rules.columns.price * width;
+            if (rules.rows.price) cost += rules.rows.price * size_of(extents + factor * down, down);
+        }
+        if (lane() == 0) {
+            add_to(marks + MARKS * chain + COST, cost + rules.factor_price * used);
+            add_to(marks + MARKS * chain + ERRORS, missed + wrong);
+            add_to(marks + MARKS * chain + USED, used);
+        }
+    }
+}
+
+HELPER i64 likeness(const word* one, const word* other, i64 words, i64 stride, i64 full) {
+    i64 both = 0, either = 0;
+    for (i64 w = 0; w < words; w += stride)
+        both += __popcll(one[w] & other[w]), either += __popcll(one[w] | other[w]);
+    return full * both / (either + 1);
+}
+
+// `preferences` (b, k) is scratch. Each entry is only ever touched by one thread.
+KERNEL relatives(const word* extents, const word* intents, const i64* slots, const i64* luck,
+                 i64* preferences, i64* chosen, i64 full, i64 strangers, i64 stride, i64 probes,
+                 i64 b, i64 given, i64 total, i64 k, i64 down, i64 across) {
+    FOR_EACH_BLOCK (chain, b) {
+        const i64 first = chain * k;
+        ACROSS_BLOCK (factor, k) {
+            i64 kinship = strangers;
+            for (i64 p = 0; p < probes; p++) {
+                const i64 one = first + slots[chain * given + p], other = first + factor;
+                kinship +=
+                    likeness(extents + one * down, extents + other * down, down, stride, full);
+                kinship +=
+                    likeness(intents + one * across, intents + other * across, across, 1, full);
+            }
+            preferences[first + factor] = kinship * luck[first + factor];
+        }
+        for (i64 place = 0; place < total; place++) {
+            i64 top = 0;  // A preference and its slot in one number; the first slot wins a tie.
+            ACROSS_BLOCK (factor, k)
+                top = larger(top, preferences[first + factor] * k + k - 1 - factor);
+            const i64 best =
+                place < given ? slots[chain * given + place] : k - 1 - block_max(top) % k;
+            if (threadIdx.x == best % THREADS)
+                chosen[chain * total + place] = best, preferences[first + best] = 0;
+        }
+    }
+}
+
+// A thread takes one word of one chain's extents or intents, or one of its marks. `marks` gets the
+// new ones of the current factors, and then those of the best.
+KERNEL accept(word* tried_extents, word* tried_intents, const i64* tried_marks, word* extents,
+              word* intents, const i64* now_marks, word* best_extents, word* best_intents,
+              const i64* best_marks, const i64* tolerances, i64* marks, i64 temperature, i64 b,
+              i64 of_extents, i64 of_intents) {
+    const i64 of_chain = of_extents + of_intents + MARKS;
+    FOR_EACH_THREAD (item, b * of_chain) {
+        const i64 chain = item / of_chain, at = item % of_chain;
+        const i64 cost = tried_marks[MARKS * chain + COST];
+        const i64 slack = tolerances[chain] * temperature >> TOLERANCE_BITS;
+        const bool is_taken = cost <= now_marks[MARKS * chain + COST] + slack;
+        const bool is_record = cost < best_marks[MARKS * chain + COST];
+        auto pass_on = [&](word* tried, word* now, word* best, i64 w) {
+            if (is_record) best[w] = tried[w];
+            if (is_taken)
+                now[w] = tried[w];
+            else
+                tried[w] = now[w];
+        };
+        if (at < of_extents) {
+            pass_on(tried_extents, extents, best_extents, chain * of_extents + at);
+        } else if (at < of_extents + of_intents) {
+            pass_on(tried_intents, intents, best_intents, chain * of_intents + at - of_extents);
+        } else {
+            const i64 mark = MARKS * chain + at - of_extents - of_intents;
+            marks[mark] = is_taken ? tried_marks[mark] : now_marks[mark];
+            marks[MARKS * b + mark] = is_record ? tried_marks[mark] : best_marks[mark];
+        }
+    }
+}

@@ -1,0 +1,145 @@
+"""refit on a GPU: how its steps are shared out among blocks and launches."""
+
+import functools
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from gpubmf.kernels import refit as definitions
+from gpubmf.kernels.cuda import pacing, runtime, search_trials
+from gpubmf.kernels.cuda.checking import checked
+from gpubmf.kernels.cuda.runtime import BUSY_BLOCKS, BY_BLOCK, THREADS, WARP, Kernel, parts
+from gpubmf.kernels.cuda.teams import as_struct, bound, team_size
+from gpubmf.kernels.devices import Array, Extents, Intents, Lines
+from gpubmf.kernels.refit import MOST_STARTS, Rules, Starts, Target, Terms
+from gpubmf.kernels.words import n_words
+
+_KERNELS = {
+    1: Kernel("refit", "refit_from_one_start", BY_BLOCK),
+    MOST_STARTS: Kernel("refit", "refit_from_many_starts", BY_BLOCK),
+}
+_MOST_THREADS = 1024
+_ONE_BLOCK_WORDS = 1 << 15
+"""One block gets through a matrix of so many words in about the time that a launch takes."""
+_WORDS_PER_THREAD = 4
+"""A block has no more threads than can each get so many words."""
+_LANE_WORDS = 32
+"""The most words of a line that a lane should take, if there are lanes or warps to spare."""
+_FACTORS_PER_HOLDER = 4
+"""A line is taken to be in one of so many factors, where loads are counted."""
+
+
+class _Layout(NamedTuple):
+    """The struct `Layout` of refit.cu."""
+
+    n: int
+    team: int
+    pieces: int
+    codes: int
+    chosen: int
+    counts: int
+
+    @property
+    def warps(self) -> int:
+        return parts(self.n, WARP // self.team) * self.pieces
+
+
+class _Launch(NamedTuple):
+    blocks_of_chain: int
+    first_step: int
+    last_step: int
+
+
+class _Plan(NamedTuple):
+    """All that follows from the shapes and the rules of a call."""
+
+    struct: np.ndarray
+    workspace: int
+    """The words that each chain needs."""
+    threads: int
+    launches: list[_Launch]
+
+
+@checked(definitions.refit, search_trials.refit)
+def refit(
+    extents: Extents,
+    intents: Intents,
+    slots: Array,
+    t: int,
+    starts: Starts | None,
+    passes: int,
+    coins: Lines,
+    target: Target,
+) -> None:
+    (b, k, _), shape = extents.shape, (target.n, len(target.ones))
+    sourced = (1, 1) if starts is None else starts.sources.shape[1:]
+    s, axes = 1 if sourced[1] == 1 else MOST_STARTS, (slots.shape[1], coins.shape[1], *sourced)
+    plan = _plan(b, k, t, passes, s, axes, shape, target.rules)
+    cells = target.row_ones, target.row_unknown, target.ones, target.unknown
+    arrays = extents, intents, slots, *(starts or (None, None, None)), coins, *cells
+    workspaces = runtime.lines(b, plan.workspace)
+    launch = bound(
+        _KERNELS[s], plan.threads, *arrays, workspaces, as_struct(target.rules), plan.struct
+    )
+    loads = 2 * t * passes * b * target.ones.size * (s + 1 + k // _FACTORS_PER_HOLDER)
+    for steps in plan.launches:
+        pacing.make_room(loads // len(plan.launches))
+        launch(b * steps.blocks_of_chain, *steps)
+
+
+@functools.lru_cache(maxsize=256)
+def _plan(
+    b: int,
+    k: int,
+    t: int,
+    passes: int,
+    s: int,
+    axes: tuple[int, ...],
+    shape: tuple[int, int],
+    rules: Rules,
+) -> _Plan:
+    n, m = shape
+    words = max(n * n_words(m), m * n_words(n))
+    has_one_block = words <= _ONE_BLOCK_WORDS
+    threads = (
+        min(_MOST_THREADS, WARP * parts(words, WARP * _WORDS_PER_THREAD))
+        if has_one_block
+        else THREADS
+    )
+    most_blocks = 1 if has_one_block else parts(BUSY_BLOCKS, b)
+    size = t * s  # The workspace begins with the gains.
+
+    def reserve(words: int) -> int:
+        nonlocal size
+        size += words
+        return size - words
+
+    def layout(lines: int, width: int, terms: Terms) -> _Layout:
+        team = team_size(lines, n_words(width), most_blocks * threads, _LANE_WORDS)
+        spare_warps = most_blocks * threads // (lines * team)
+        pieces = max(1, min(spare_warps, n_words(width) // (team * _LANE_WORDS)))
+        selects_apart = pieces > 1 or terms.least > 1 or terms.most < lines
+        codes, chosen = reserve(lines * n_words(k)), reserve(s * n_words(lines))
+        return _Layout(
+            lines, team, pieces, codes, chosen, reserve(2 * s * lines) if selects_apart else 0
+        )
+
+    starts, sides = (
+        reserve(t * s * n_words(m)),
+        (layout(n, m, rules.rows), layout(m, n, rules.columns)),
+    )
+    struct = as_struct((b, k, t, passes, axes, starts, size, sides))
+
+    # The blocks that each step can use; none for one that has nothing to do.
+    by_line = parts(max(n, m), threads)
+    of_side = [(parts(WARP * side.warps, threads), s * bool(side.counts)) for side in sides]
+    steps = [by_line, *t * [*passes * list(itertools.chain(*of_side)), by_line]]
+    if has_one_block:
+        return _Plan(struct, size, threads, [_Launch(1, 0, len(steps))])
+    launches = [
+        _Launch(min(blocks, most_blocks), step, step + 1)
+        for step, blocks in enumerate(steps)
+        if blocks
+    ]
+    return _Plan(struct, size, threads, launches)

@@ -1,0 +1,88 @@
+"""Simulated annealing of many factorizations at once, by Gibbs sweeps over all of their lines."""
+
+import math
+
+import numpy as np
+
+from gpubmf.kernels.devices import Array, Extents, Intents, beside, namespace, to_host
+from gpubmf.kernels.gibbs import NAT, ONES, SIZE, ZEROS, Side, resample
+from gpubmf.kernels.primitives import transpose
+from gpubmf.kernels.refit import Batch, appraise
+from gpubmf.search.problem import Problem
+
+_HEATS = 0.12, 0.32
+"""The first temperature is some such share of how far the gains of lines scatter."""
+_LEAST_TEMPERATURE = 0.45
+"""In cells."""
+_COOLING = 0.3
+"""The last temperature above zero, as a share of the first."""
+_CERTAIN_ODDS = 40
+"""The log-odds for each unit of gain at temperature zero. Half of that decides a draw."""
+_MOST_LOG_ODDS = 1 << 61
+_SWEEP_OVERHEAD = 150_000
+
+
+class Annealer:
+    """Anneals factorizations with k factors. The problem must have no limits and no fixed factors.
+
+    A line joins a factor with the log-odds of its gain over the temperature. That gain is a sum
+    over the cells that the factor alone would cover in the line, and so scatters like the root of
+    their number. The temperatures of rows and of columns follow those numbers, as the last anneal
+    left them: where factors overlap a lot, as on nearly full data, they are low.
+    """
+
+    def __init__(self, problem: Problem, k: int, rng: np.random.Generator) -> None:
+        self._problem, self._k, self._rng = problem, k, rng
+        target, m = problem.target, problem.data.shape[1]
+        self._sides = (
+            Side.of(target.row_ones, target.row_unknown, m),
+            Side.of(target.ones, target.unknown, target.n),
+        )
+        self.sweep_work = sum(side.nanoseconds(k) for side in self._sides)
+        """That of one factorization."""
+        self._own_cells = np.zeros(2)
+
+    def work(self, b: int, sweeps: int) -> float:
+        """Roughly the nanoseconds of `anneal`."""
+        return (sweeps + 1) * (_SWEEP_OVERHEAD + b * self.sweep_work)
+
+    def anneal(self, extents: Extents, intents: Intents, sweeps: int) -> Batch:
+        """The factorizations after so many sweeps at falling temperatures, and one at zero."""
+        (n, m), k, b = self._problem.data.shape, self._k, extents.shape[0]
+        odds = beside(self._odds(b, sweeps), extents)
+        keys = beside(self._rng.bit_generator.random_raw((sweeps + 1, 2, b)), extents)
+        rows, columns = transpose(extents, n), transpose(intents, m)
+        for at in range(sweeps + 1):
+            rows, of_rows = resample(
+                rows, columns, self._sides[0], odds[at, 0, ...], keys[at, 0, :]
+            )
+            columns, of_columns = resample(
+                columns, rows, self._sides[1], odds[at, 1, ...], keys[at, 1, :]
+            )
+        extents, intents = transpose(rows, k), transpose(columns, k)
+        annealed = Batch(extents, intents, appraise(extents, intents, self._problem.target))
+        self._note(of_rows, of_columns)
+        return annealed
+
+    def _note(self, *tallies: Array) -> None:
+        """Learn how many own cells a line has in a factor, from the tallies of the two sides."""
+        totals = to_host(namespace(tallies[0]).stack(tallies))[:, :, :-1].sum(axis=(1, 2))
+        self._own_cells = (totals[:, ONES] + totals[:, ZEROS]) / np.maximum(1, totals[:, SIZE])
+
+    def _odds(self, b: int, sweeps: int) -> np.ndarray:
+        """Those of `resample` for each sweep and side: (sweeps + 1, 2, b, k, 3)."""
+        rules = self._problem.target.rules
+        scatter = np.sqrt(self._own_cells * rules.reward * rules.penalty)[:, None]
+        heats = np.exp(self._rng.uniform(*np.log(_HEATS), size=b))
+        first = np.maximum(heats * scatter, _LEAST_TEMPERATURE * min(self._problem.worth))
+        temperatures = first * np.geomspace(1, _COOLING, sweeps)[:, None, None]
+        per_gain = np.concatenate((1 / temperatures, np.full((1, 2, b), _CERTAIN_ODDS)))
+
+        gains = np.empty((sweeps + 1, 2, 1, 3))
+        gains[...] = [
+            [(rules.reward, rules.penalty, terms.price)] for terms in (rules.rows, rules.columns)
+        ]
+        gains[-1, :, :, 2] += 0.5  # In the end a line that only breaks even stays out.
+        most = _MOST_LOG_ODDS / (NAT * gains.max() * max(self._problem.data.shape))
+        odds = np.rint(NAT * np.minimum(per_gain, most)[..., None] * gains).astype(np.int64)
+        return np.repeat(odds[:, :, :, None, :], self._k, axis=3)

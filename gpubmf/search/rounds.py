@@ -1,0 +1,199 @@
+"""A round of local search, in many chains at once.
+
+Each chain empties a few related factors, refills them from random starts, refits the factors most
+like the old and the new ones, and goes back if the result is much worse. All of that is six calls
+of primitives, and the random draws are made on the device for many rounds at a time. So a seed
+gives the same factors on every backend, and nothing crosses to the host.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gpubmf.kernels.devices import Array, beside, namespace
+from gpubmf.kernels.draws import below, draw
+from gpubmf.kernels.refit import (
+    MOST_STARTS,
+    OWN_SLOT,
+    TOLERANCE_BITS,
+    Batch,
+    Starts,
+    accept,
+    appraise,
+    refit,
+    relatives,
+)
+from gpubmf.kernels.words import BLOCK, WORD, copy, integers, keep, take
+from gpubmf.search.problem import Problem
+
+_MOST_VICTIMS = 3
+_VICTIMS = (1, 1, 1, 2, 2, _MOST_VICTIMS)
+"""How many factors a round empties, drawn from these."""
+_NEIGHBOURS, _OLD_NEIGHBOURS = 5, 2
+"""So many more are refitted: some are akin to what was emptied, and the rest to what replaces it."""
+_CAUTION, _CAUTIOUS_SHARE = 8, 1 / 8
+"""Some refills count a covered zero many times over, or one large factor would always return."""
+
+_COLUMN, _ROW, _ROW_IN_ANY, _ROW_IN_VICTIM, _VICTIM_AND_COLUMN = range(5)
+_KINDS = np.repeat(np.arange(5), (7, 5, 2, 3, 3))
+"""What a start is, drawn from these: a column, a row, the part of a row that is within some factor
+or within the emptied one, or the emptied factor with one more column."""
+_UNIT = 1 << TOLERANCE_BITS // 2
+"""Tolerances and temperatures are whole multiples of one over this, so all backends decide alike."""
+_LEVELS = 256
+_EXPONENTIAL = [round(-_UNIT * math.log((i + 0.5) / _LEVELS)) for i in range(_LEVELS)]
+_FIRST_DRAWN, _MOST_DRAWN = 32, 256
+"""The rounds that are drawn at once. They double, since many searches end early."""
+_ARRAYS_AT_ONCE = 16
+
+# Work, in nanoseconds.
+ROUND_OVERHEAD = 200_000
+_CHAIN_WORK, _FACTOR_WORK, _COLUMN_WORK = 2_000, 50, 30
+_RANKING_WORK = 0.7
+"""For each cell that is counted to rank the lines of a factor that is too large or too small."""
+_REFILL_FITS = 14
+"""The passes of a round's starts, on average."""
+
+
+def round_cost(problem: Problem, k: int) -> float:
+    """Roughly the nanoseconds that one round takes in one chain."""
+    m, words = problem.target.ones.shape
+    fits = _REFILL_FITS + min(k, _NEIGHBOURS + _MOST_VICTIMS)
+    passes = fits * (0.8 * problem.likely_columns + 3 * problem.width)
+    covers = 4 * k * problem.width**0.5
+    per_lane, lanes = passes + covers, 2 + words / 8
+    rules = problem.target.rules
+    sides = (rules.rows, problem.target.n, problem.width), (rules.columns, m, 1)
+    limited = [size * work for terms, size, work in sides if terms.least > 1 or terms.most < size]
+    overhead = _CHAIN_WORK + _FACTOR_WORK * k + _COLUMN_WORK * m
+    return overhead + lanes * per_lane + fits * _RANKING_WORK * sum(limited)
+
+
+class Rounds:
+    """b chains with k slots each. `now` is where they stand, and `best` the best each has seen."""
+
+    def __init__(self, problem: Problem, first: Batch, rng: np.random.Generator) -> None:
+        b, self._k, _ = first.extents.shape
+        self.work = ROUND_OVERHEAD + b * round_cost(problem, self._k)
+        """That of one round."""
+        self._target = target = problem.target
+        cautious = target.rules._replace(penalty=_CAUTION * target.rules.penalty)
+        self._cautious_target = target._replace(rules=cautious)
+        self._draws = _Stream(problem, b, self._k, rng).rounds()
+        self.restart(first)
+
+    def restart(self, batch: Batch) -> None:
+        """Go on from `batch`, which is taken over, and forget the best so far."""
+        self.best = Batch(copy(batch.extents), copy(batch.intents), batch.marks)
+        self.move_to(batch)
+
+    def move_to(self, batch: Batch) -> None:
+        self.now, self._trial = batch, (copy(batch.extents), copy(batch.intents))
+
+    def advance(self, temperature: float) -> None:
+        """One round, in which a chain typically accepts a cost that is higher by `temperature`."""
+        drawn, trial, target, k = next(self._draws), self._trial, self._target, self._k
+        victims = min(k, drawn.victims)
+        slots = relatives(*trial, drawn.first, 1, drawn.old_luck, min(k, victims + _OLD_NEIGHBOURS))
+        refill_target = self._cautious_target if drawn.is_cautious else target
+        refit(*trial, slots, victims, drawn.starts, 2, drawn.refill_coins, refill_target)
+
+        touched = min(k, victims + _NEIGHBOURS)
+        slots = relatives(*trial, slots, victims, drawn.new_luck, touched)
+        refit(*trial, slots, touched, None, 1, drawn.coins, target)
+
+        tried, now, best = Batch(*trial, appraise(*trial, target)), self.now, self.best
+        marks = accept(tried, now, best, drawn.tolerances, round(_UNIT * temperature))
+        self.now, self.best = Batch(*now[:2], marks[0]), Batch(*best[:2], marks[1])
+
+
+class _Draws(NamedTuple):
+    """All that is random in one round of b chains."""
+
+    victims: int
+    is_cautious: bool
+    starts: Starts
+    first: Array
+    """The first slot to empty, (b, 1)."""
+    old_luck: Array
+    """(b, k)"""
+    new_luck: Array
+    refill_coins: Array
+    coins: Array
+    tolerances: Array
+    """How much worse a result may be, in multiples of the temperature, (b,)."""
+
+
+class _Stream:
+    """The draws of b chains with k slots."""
+
+    def __init__(self, problem: Problem, b: int, k: int, rng: np.random.Generator) -> None:
+        self._rows, self._b, self._k, self._rng = problem.data.rows, b, k, rng
+        self._xp = namespace(self._rows)
+        self._key, self._drawn = beside(rng.integers(2**63, size=1, dtype=np.uint64), self._rows), 0
+        tables = _KINDS, _EXPONENTIAL, problem.seed_rows, problem.seed_columns
+        self._kinds, self._exponential, self._seed_rows, self._seed_columns = (
+            integers(table, self._rows) for table in tables
+        )
+
+    def rounds(self) -> Iterator[_Draws]:
+        """Those of round after round, without end."""
+        size = self._b * (self._k + _MOST_VICTIMS * MOST_STARTS * self._rows.shape[1])
+        most = min(_MOST_DRAWN, max(1, BLOCK // _ARRAYS_AT_ONCE // size))
+        for doublings in itertools.count():
+            yield from self._some(min(most, _FIRST_DRAWN << doublings))
+
+    def _some(self, rounds: int) -> Iterator[_Draws]:
+        b, k = self._b, self._k
+        victims = self._rng.choice(_VICTIMS, rounds).tolist()
+        is_cautious = (self._rng.random(rounds) < _CAUTIOUS_SHARE).tolist()
+        starts = self._starts(self._words((4, rounds, b, _MOST_VICTIMS, MOST_STARTS)))
+        lucks = below(self._words((2, rounds, b, k)), _LEVELS) + 1
+        coins = self._coins(self._words((3, 2, rounds, b, _MOST_VICTIMS + _NEIGHBOURS)))
+        single = self._words((2, rounds, b))
+        arrays = (
+            below(single[0, :, :, None], k),
+            lucks[0, ...] * lucks[0, ...],  # Victims are chosen more by luck than neighbours are.
+            lucks[1, ...],
+            coins[0, ...],
+            coins[1, ...],
+            self._pick(self._exponential, single[1, ...]),
+        )
+        for r in range(rounds):
+            own_starts = Starts(*(part[r, ...] for part in starts))
+            yield _Draws(victims[r], is_cautious[r], own_starts, *(part[r, ...] for part in arrays))
+
+    def _words(self, shape: tuple[int, ...]) -> Array:
+        start, self._drawn = self._drawn, self._drawn + math.prod(shape)
+        numbers = self._xp.arange(start, self._drawn, device=self._rows.device)
+        return self._xp.reshape(draw(self._key, numbers), shape)
+
+    def _pick(self, table: Array, words: Array) -> Array:
+        """A random entry of `table` for each word."""
+        return self._look_up(table, below(words, table.shape[0]))
+
+    def _look_up(self, table: Array, positions: Array) -> Array:
+        entries = take(table, self._xp.reshape(positions, (-1,)))
+        return self._xp.reshape(entries, (*positions.shape, *table.shape[1:]))
+
+    def _starts(self, words: Array) -> Starts:
+        xp, kinds = self._xp, self._pick(self._kinds, words[0, ...])
+        rows = self._look_up(self._rows, self._pick(self._seed_rows, words[1, ...]))
+        j = self._pick(self._seed_columns, words[2, ...])[..., None]
+        is_its_word = xp.arange(rows.shape[-1], device=rows.device) == j // WORD
+        columns = xp.astype(is_its_word, xp.uint64) << xp.astype(j % WORD, xp.uint64)
+        is_whole_factor = (kinds == _VICTIM_AND_COLUMN)[..., None]
+        masks = xp.where(is_whole_factor, ~columns, keep(kinds >= _ROW_IN_ANY, rows))
+        has_column = is_whole_factor | (kinds == _COLUMN)[..., None]
+        extras = xp.where(has_column, columns, keep(kinds == _ROW, rows))
+        sources = xp.where(kinds >= _ROW_IN_VICTIM, OWN_SLOT, below(words[3, ...], self._k))
+        return Starts(sources, masks, extras)
+
+    def _coins(self, words: Array) -> Array:
+        """Who joins on a tie: nobody, everybody or, half of the time, a random quarter."""
+        kinds, quarter = below(words[0, ...], 4), words[1, ...] & words[2, ...]
+        everybody = quarter | ~quarter
+        return self._xp.where(kinds > 1, quarter, everybody * self._xp.astype(kinds, quarter.dtype))
