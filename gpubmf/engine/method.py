@@ -85,7 +85,7 @@ class Cost(NamedTuple):
         return self.first + self.first_per_column * m + k * (self.each + self.each_per_column * m)
 
 
-MOSTLY_ON_THE_HOST = Cost(each=0, calls=1000)
+MOSTLY_ON_THE_HOST = Cost(each=0, calls=1000, host_share=1)
 """For a method whose many small steps a GPU cannot hasten."""
 
 

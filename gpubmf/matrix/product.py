@@ -11,6 +11,7 @@ from gpubmf.matrix.convert import MatrixLike, as_matrix, require_known
 _SHORT = 256
 """Lines this short waste most of a vector register, so the product is taken by columns."""
 _TYPICAL_DENSITY = 0.02
+_HOST_SHARE = 0.3
 
 
 def boolean_product(A: MatrixLike, B: MatrixLike, *, device: str = "auto") -> BitMatrix | Array:
@@ -46,7 +47,8 @@ def boolean_product(A: MatrixLike, B: MatrixLike, *, device: str = "auto") -> Bi
         return _product(left.beside(anchor), right.beside(anchor)).beside(left.words)
 
     held = size + 8 * (n * n_words(k) + k * n_words(m))
-    job = Job(n * n_words(m) * (1 + k * _TYPICAL_DENSITY), calls=1, transfer=held, memory=2 * held)
+    visits = n * n_words(m) * (1 + k * _TYPICAL_DENSITY)
+    job = Job(visits, calls=1, transfer=held, memory=2 * held, host_share=_HOST_SHARE)
     result = run_placed(multiply, left.words, device, job)
     result = result.replace(row_labels=left.row_labels, column_labels=right.column_labels)
     return result if isinstance(A, BitMatrix) or isinstance(B, BitMatrix) else result.to_array()

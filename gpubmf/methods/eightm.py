@@ -135,5 +135,5 @@ METHOD = Method(
     prefixes=False,
     merge_rows=True,
     copies=4,
-    cost=Cost(each=75, calls=15),
+    cost=Cost(each=75, calls=15, host_share=0.02),
 )

@@ -157,5 +157,5 @@ METHOD = Method(
     prefixes=False,
     merge_rows=True,
     copies=3,
-    cost=Cost(first=50, each=25, each_per_column=0.04, calls=40),
+    cost=Cost(first=50, each=25, each_per_column=0.04, calls=40, host_share=0.3),
 )

@@ -51,5 +51,5 @@ METHOD = Method(
     merge_rows=True,
     merge_columns=True,
     copies=7,
-    cost=Cost(first_per_column=7, each=100, calls=70),
+    cost=Cost(first_per_column=7, each=100, calls=70, host_share=0.4),
 )

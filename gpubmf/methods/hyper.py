@@ -121,5 +121,5 @@ METHOD = Method(
     merge_rows=True,
     orients=True,
     copies=3,
-    cost=Cost(first=4000, calls=40),
+    cost=Cost(first=4000, calls=40, host_share=0.55),
 )

@@ -44,5 +44,5 @@ METHOD = Method(
     merge_rows=True,
     merge_columns=True,
     orients=True,
-    cost=Cost(first=30, each=2, calls=2),
+    cost=Cost(first=30, each=2, calls=2, host_share=0.45),
 )

@@ -132,5 +132,5 @@ METHOD = Method(
     merge_rows=True,
     merge_columns=True,
     copies=3,
-    cost=Cost(first=4000, calls=30),
+    cost=Cost(first=4000, calls=30, host_share=0.95),
 )

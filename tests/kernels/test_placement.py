@@ -103,6 +103,14 @@ def test_a_job_saves_no_more_than_its_time_limit(probes):
     assert probes
 
 
+@pytest.mark.parametrize(("method", "asks_for_a_card"), [("8m", True), ("panda+", False)])
+def test_a_method_that_stays_on_the_host_starts_no_card(probes, method, asks_for_a_card):
+    words = np.broadcast_to(np.uint64(0), (10**8, 10**4))
+    huge = gpubmf.BitMatrix((10**8, 64 * 10**4), rows=words)
+    place(HOST, "auto", gpubmf.METHODS[method].job(huge, k=20))
+    assert bool(probes) == asks_for_a_card
+
+
 def test_the_share_on_the_host_may_depend_on_the_goal_and_the_options(probes, monkeypatch):
     def nothing(context, *, by_hand=False):
         yield from ()

@@ -108,6 +108,7 @@ def _patterns(miner: Miner) -> Iterator[Step]:
         yield step
 
 
-_COST = Cost(each=3, calls=30)
+_COST = Cost(each=3, calls=30, host_share=0.7)
+_COST_PLUS = _COST._replace(host_share=1)
 PANDA = Method(panda, "PaNDa", exact=False, covers_zeros=True, copies=2, cost=_COST)
-PANDA_PLUS = Method(panda_plus, "PaNDa+", exact=False, covers_zeros=True, copies=2, cost=_COST)
+PANDA_PLUS = Method(panda_plus, "PaNDa+", exact=False, covers_zeros=True, copies=2, cost=_COST_PLUS)
