@@ -10,11 +10,17 @@ from gpubmf.kernels import cgroups
 
 @functools.cache
 def cores() -> int:
-    """How many threads can run at once: one for each core, within the CPU quota."""
+    """How many threads can run at once: one for each core, within the CPU quota.
+
+    NUMBA_NUM_THREADS lowers it. Joblib and batch systems set that to share a machine out.
+    """
     if hasattr(os, "sched_getaffinity"):
         allowed = len(os.sched_getaffinity(0))
     else:
         allowed = os.cpu_count() or 1
+    wanted = os.environ.get("NUMBA_NUM_THREADS", "").strip()
+    if wanted.isdecimal() and int(wanted) > 0:
+        allowed = min(allowed, int(wanted))
     return math.ceil(min(allowed, cgroups.cpu_quota()))
 
 

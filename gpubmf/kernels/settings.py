@@ -31,7 +31,8 @@ def options(*, kernels: str | None = None, threads: int | None = None) -> Iterat
         that fails its check on your card gives way to its definition, with a warning; under
         "tuned" that is a `DeviceError`. "array-api" takes the definitions in the array API.
     threads : int, optional
-        The most threads that a CPU kernel may use. By default, one for each available core.
+        The most threads that a CPU kernel may use. There is never more than one for each available
+        core, nor more than the environment variable NUMBA_NUM_THREADS says.
 
     Returns
     -------

@@ -54,17 +54,34 @@ def spread(work: Callable[[int, int], object], total: int, nanoseconds: float) -
             watch.pulse()
             work(total * piece // pieces, total * (piece + 1) // pieces)
 
-    helpers = [
-        _pool().submit(contextvars.copy_context().run, drain)
-        for _ in range(min(threads, pieces) - 1)
-    ]
+    helpers: list[Future[None]] = []
     try:
+        for _ in range(min(threads, pieces, host.cores()) - 1):
+            helpers.append(_in_the_pool(drain))
         drain()
     finally:
         todo.clear()
         for helper in helpers:
             if not helper.cancel():
                 result_of(helper)
+
+
+def _in_the_pool(work: Callable[[], None]) -> Future[None]:
+    """The future stays pending if no thread can be started, as under ``ulimit -v`` or ``-u``."""
+    future: Future[None] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                work()
+                future.set_result(None)
+            except BaseException as error:
+                future.set_exception(error)
+
+    # A submission that fails is still queued, and a busy thread may take it. Hence our own future.
+    with contextlib.suppress(RuntimeError):
+        _pool().submit(contextvars.copy_context().run, run)
+    return future
 
 
 def result_of(future: Future[Result]) -> Result:

@@ -1,7 +1,10 @@
-"""A card that is too small gives our own error, whatever was called."""
+"""A card or a host that is too small gives our own error, whatever was called."""
 
 import contextlib
+import errno
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -83,3 +86,33 @@ def test_a_job_that_cannot_fit_is_refused_with_its_size(cupy):
     refusal = pytest.raises(CardFullError, match="needs 50 MB of GPU memory, and 10 MB are free")
     with room_for(cupy, 10_000_000), refusal:
         gpubmf.boolean_product(ones, ones.T, device="cuda")
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        MemoryError("Unable to allocate 2 GiB"),
+        OSError(errno.ENOMEM, "Cannot allocate memory"),
+        ImportError("lib.so: failed to map segment from shared object"),
+    ],
+)
+def test_a_full_host_is_our_own_error(error):
+    def progress(factors, coverage):
+        raise error
+
+    with pytest.raises(gpubmf.TooLargeError, match="needs more memory than is free"):
+        gpubmf.factorize(CELLS, progress=progress)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs resource limits")
+def test_a_job_that_outgrows_the_address_space_is_our_own_error():
+    code = """
+import resource, gpubmf, numpy as np, psutil
+X = gpubmf.as_matrix(np.zeros((3000, 3000), dtype=bool))
+X.to_array()
+limit = psutil.Process().memory_info().vms + 100_000_000
+resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+try: [X.to_array() for _ in range(100)]
+except gpubmf.TooLargeError as error: print(error)
+"""
+    assert "Unable to allocate" in subprocess.check_output([sys.executable, "-c", code], text=True)

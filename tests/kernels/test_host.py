@@ -4,6 +4,8 @@ import math
 import os
 import subprocess
 import sys
+import threading
+import time
 
 import pytest
 
@@ -30,6 +32,7 @@ def group(tmp_path, monkeypatch):
             (tmp_path / name).write_text(f"{text}\n")
 
     monkeypatch.setattr(cgroups, "_PROCESS", tmp_path)
+    monkeypatch.delenv("NUMBA_NUM_THREADS", raising=False)
     forget()
     yield make
     forget()
@@ -78,6 +81,21 @@ def test_threads_keep_to_a_cpu_quota(group, monkeypatch, layout, files, cores):
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(64), raising=False)
     group(layout, files)
     assert host.cores() == threads._pool()._max_workers == cores
+
+
+@pytest.mark.parametrize(("value", "cores"), [("1", 1), ("3", 3), ("99", 8), ("0", 8), ("all", 8)])
+def test_threads_keep_to_numba_num_threads(group, monkeypatch, value, cores):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(8), raising=False)
+    monkeypatch.setenv("NUMBA_NUM_THREADS", value)
+    used = set()
+
+    def work(start, stop):
+        used.add(threading.get_ident())
+        time.sleep(0.001)
+
+    with gpubmf.options(threads=16):
+        threads.spread(work, 1000, 1e9)
+    assert len(used) <= host.cores() == cores
 
 
 def test_a_system_without_control_groups_sets_no_limit(group):

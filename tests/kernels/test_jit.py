@@ -3,12 +3,16 @@
 import ast
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import numba
 import numpy as np
+import pytest
+from llvmlite import binding
 
 import gpubmf
 from gpubmf.kernels.cpu import jit, sources
@@ -87,3 +91,86 @@ def test_a_named_tuple_takes_writable_arrays_for_its_inputs():
     job = Sum(np.arange(4), np.zeros(1, dtype=np.int64), 10)
     add_up(job)
     assert job.total[0] == 60
+
+
+TINY = "import gpubmf; print(gpubmf.as_matrix([[1, 1], [1, 0]]).count())"
+
+
+def python(code, **variables):
+    environment = os.environ | {name: str(value) for name, value in variables.items()}
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, env=environment, capture_output=True, text=True)
+
+
+def fresh_kernel():
+    """As a new process would find it: not compiled, but perhaps in the cache."""
+
+    def triple(x: int) -> int:
+        return 3 * x
+
+    return jit.kernel(triple)
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """A folder that holds that kernel."""
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    assert fresh_kernel()(2) == 6
+    return tmp_path
+
+
+def is_loaded(kernel):
+    assert kernel(2) == 6
+    return bool(kernel.compiled().stats.cache_hits)
+
+
+def with_a_flipped_bit(whole):
+    middle = len(whole) // 2
+    return whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :]
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc", "sha256"])
+@pytest.mark.parametrize("damage", [lambda _: b"", lambda whole: whole[:40], with_a_flipped_bit])
+def test_a_damaged_kernel_is_compiled_anew_and_once(cache, suffix, damage):
+    (path,) = cache.rglob(f"*.{suffix}")
+    path.write_bytes(damage(path.read_bytes()))
+    assert [is_loaded(fresh_kernel()) for _ in range(2)] == [False, True]
+
+
+def test_a_damaged_kernel_that_cannot_be_removed_is_passed_by(cache):
+    (path,) = cache.rglob("*.nbi")
+    path.unlink()
+    path.mkdir()
+    assert not is_loaded(fresh_kernel())
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs resource limits")
+def test_a_full_disk_under_the_cache_stops_nothing(tmp_path):
+    full = "import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)); "
+    assert python(full + TINY, NUMBA_CACHE_DIR=tmp_path).stdout == "3\n"
+
+
+def test_a_compiler_that_is_switched_off_is_named():
+    last = python(TINY, NUMBA_DISABLE_JIT=1).stderr.splitlines()[-1]
+    assert "DeviceError: NUMBA_DISABLE_JIT is set" in last
+
+
+def test_ctrl_c_inside_llvm_is_raised_once_the_kernel_is_whole(tmp_path, monkeypatch):
+    """llvmlite calls this method from C, where an exception would be lost."""
+    find = binding.ExecutionEngine._find_module_ptr
+
+    def interrupted(engine, pointer):
+        signal.raise_signal(signal.SIGINT)
+        return find(engine, pointer)
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with monkeypatch.context() as patch:
+            patch.setattr(binding.ExecutionEngine, "_find_module_ptr", interrupted)
+            with pytest.raises(KeyboardInterrupt):
+                fresh_kernel()(2)
+        assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert is_loaded(fresh_kernel())

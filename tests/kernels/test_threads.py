@@ -103,3 +103,14 @@ def test_a_timeout_inside_the_task_is_its_result():
 def test_slicing_changes_no_result(method, expected, monkeypatch):
     monkeypatch.setattr(threads, "_WORTH_A_THREAD_NS", 100)
     assert solve(method) == expected[METHODS.index(method)]
+
+
+def test_the_caller_does_the_work_if_no_thread_can_be_started(monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    done = []
+    monkeypatch.setattr(threads, "_pool", lambda: ThreadPoolExecutor(2))
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    threads.spread(lambda start, stop: done.extend(range(start, stop)), 1000, 1e9)
+    assert done == list(range(1000))

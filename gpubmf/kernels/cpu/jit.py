@@ -4,6 +4,8 @@ import contextlib
 import functools
 import gc
 import inspect
+import signal
+import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias, get_args
@@ -13,7 +15,9 @@ import numpy as np
 from numba import types
 from numba.extending import register_jitable
 
+from gpubmf.errors import DeviceError
 from gpubmf.kernels.ahead import note_an_empty_cache
+from gpubmf.kernels.cpu.cache import CachedKernel
 from gpubmf.kernels.cpu.linking import HelperCompiler
 from gpubmf.kernels.cpu.sources import fingerprint
 from gpubmf.kernels.devices import read_only
@@ -76,16 +80,13 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.cache
     @off_the_clock()
     def compiled() -> Any:
-        dispatcher = numba.njit(nogil=True, **_FLAGS)(function)
-        with contextlib.suppress(RuntimeError):  # No folder is writable: compile in each process.
-            dispatcher.enable_caching()
-        with _no_collections():
-            dispatcher.compile(tuple(map(_numba_type, hints)))
-        dispatcher.disable_compile()
-        if dispatcher.stats.cache_misses and dispatcher.stats.cache_path:
-            _remove_outdated(Path(dispatcher.stats.cache_path), source)
-            note_an_empty_cache()
-        return dispatcher
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+            raise DeviceError(
+                "NUMBA_DISABLE_JIT is set, but the kernels of gpubmf use machine instructions "
+                "and cannot run as plain Python; unset it"
+            )
+        with _signals_deferred(), _no_collections():
+            return _load_or_compile(function, tuple(map(_numba_type, hints)), source)
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
@@ -95,6 +96,51 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     vars(call)["compiled"] = compiled
     return call
+
+
+def _load_or_compile(
+    function: Callable[..., Any], signature: tuple[types.Type, ...], source: Path
+) -> Callable[..., Any]:
+    """No state of the cache on disk is an error: at worst, each process compiles anew."""
+    jit = numba.njit(nogil=True, **_FLAGS)
+    dispatcher, cached = jit(function), None
+    try:
+        dispatcher.enable_caching()
+        cached = CachedKernel(Path(dispatcher.stats.cache_path), source, function.__qualname__)
+        cached.remove_if_damaged()
+    except (RuntimeError, OSError):  # No folder is writable, or damaged files cannot be removed.
+        dispatcher, cached = jit(function), None
+    try:
+        dispatcher.compile(signature)
+    except OSError:
+        if not dispatcher.signatures:  # Otherwise it is compiled, and only could not be saved.
+            raise
+    dispatcher.disable_compile()
+    if cached and dispatcher.stats.cache_misses:
+        cached.record()
+        note_an_empty_cache()
+    return dispatcher
+
+
+@contextlib.contextmanager
+def _signals_deferred() -> Iterator[None]:
+    """Call Python's signal handlers, such as that of Ctrl-C, only after the block.
+
+    LLVM calls back into Python. An exception raised there is lost, and leaves half a kernel.
+    """
+    is_main = threading.current_thread() is threading.main_thread()  # No other runs handlers.
+    numbers = signal.valid_signals() if is_main else ()
+    handlers = {int(n): handler for n in numbers if callable(handler := signal.getsignal(n))}
+    received: list[int] = []
+    try:
+        for number in handlers:
+            signal.signal(number, lambda number, frame: received.append(number))
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for number in dict.fromkeys(received):
+            handlers[number](number, inspect.currentframe())
 
 
 @contextlib.contextmanager
@@ -137,11 +183,3 @@ def _as_declared(fields: tuple[np.ndarray, ...]) -> object:
 def _read_only_fields(kind: type) -> list[int]:
     declared = enumerate(map(_numba_type, inspect.get_annotations(kind).values()))
     return [at for at, field in declared if isinstance(field, types.Array) and not field.mutable]
-
-
-def _remove_outdated(cache: Path, source: Path) -> None:
-    """Delete the kernels in the folder `cache` that other versions of `source` left there."""
-    for path in cache.glob(f"{source.stem}.*.nb[ic]"):
-        if fingerprint(source) not in path.name:
-            with contextlib.suppress(OSError):  # Another process may hold it, or have been first.
-                path.unlink()
