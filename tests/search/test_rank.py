@@ -247,6 +247,7 @@ def solver_options(monkeypatch):
 
         return call
 
+    monkeypatch.setattr("gpubmf.search.highs._SECONDS_HERE", math.inf)
     for name in "linprog", "milp":
         monkeypatch.setattr(optimize, name, watched(getattr(optimize, name)))
     return calls

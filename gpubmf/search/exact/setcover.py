@@ -1,13 +1,10 @@
 """A part as an exact set cover, where it is small.
 
-The solver is held to counts of iterations and of nodes, which are the same on every run. Its clock
-serves only a time limit that the user has set.
+The solver is held to counts of iterations and of nodes, which are the same on every run. Only a
+time limit that the user has set makes the result depend on the clock.
 """
 
 import math
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future, wait
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -16,10 +13,10 @@ import numpy as np
 from gpubmf.engine.budget import Budget
 from gpubmf.engine.concepts import all_intents
 from gpubmf.errors import TooLargeError
-from gpubmf.kernels import watch
 from gpubmf.kernels.devices import require_memory
 from gpubmf.kernels.primitives import transpose, unpack
 from gpubmf.kernels.words import blocks
+from gpubmf.search import highs
 from gpubmf.search.exact.bound import Bound
 from gpubmf.search.exact.parts import Part, Rectangles, Steps
 
@@ -40,7 +37,6 @@ _NODE_NS = 3_000
 _MOST_STEPS = 2**31 - 1
 _TOLERANCE = 1e-4
 _FIRST_ALLOWANCE_NS, _FIRST_NS_PER_CELL = 1e9, 5e6
-_WAIT_SECONDS = 0.05
 
 
 class _Program(NamedTuple):
@@ -128,9 +124,9 @@ def _relax(incidence: "csc_array", budget: Budget) -> "OptimizeResult":
         A_ub=-incidence,
         b_ub=-np.ones(cells),
         method="highs-ds",
-        options=_limits(budget, "maxiter", iteration),
     )
-    result = _interruptible(solver)
+    rest = budget.part(1)
+    result = highs.solve(solver, {"maxiter": _steps(rest, iteration)}, rest.seconds)
     budget.spend(result.nit * iteration)
     return result
 
@@ -146,33 +142,16 @@ def _branch(incidence: "csc_array", budget: Budget) -> "OptimizeResult":
         integrality=ones,
         bounds=optimize.Bounds(0, 1),
         constraints=optimize.LinearConstraint(incidence, lb=1),
-        options={"mip_rel_gap": 0} | _limits(budget, "node_limit", _NODE_NS * incidence.nnz),
     )
-    return _interruptible(solver)
-
-
-def _limits(budget: Budget, option: str, step: float) -> dict[str, float]:
-    """The solver's options for as many steps of the cost `step` as the budget has left."""
     rest = budget.part(1)
-    steps = math.ceil(min(max(rest.work / step, 1), _MOST_STEPS))
-    return {option: steps, "time_limit": max(rest.seconds, 0)}
+    options = {"mip_rel_gap": 0, "node_limit": _steps(rest, _NODE_NS * incidence.nnz)}
+    return highs.solve(solver, options, rest.seconds)
+
+
+def _steps(budget: Budget, step: float) -> int:
+    """How many steps of the cost `step` the work of the budget pays for."""
+    return math.ceil(min(max(budget.work / step, 1), _MOST_STEPS))
 
 
 def _round_up(bound: float) -> int:
     return math.ceil(bound - _TOLERANCE) if math.isfinite(bound) else 0
-
-
-def _interruptible(solver: Callable[[], "OptimizeResult"]) -> "OptimizeResult":
-    """Call native code in a thread, so that the caller still sees Ctrl-C and its time limit."""
-    outcome: Future[OptimizeResult] = Future()
-
-    def call() -> None:
-        try:
-            outcome.set_result(solver())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=call, daemon=True).start()
-    while not wait([outcome], _WAIT_SECONDS).done:
-        watch.pulse()
-    return outcome.result()

@@ -5,6 +5,7 @@ and bound would be exact, but even its first node may take seconds.
 """
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy import optimize, sparse
 
 from gpubmf.engine.budget import Budget
 from gpubmf.kernels import watch
+from gpubmf.search import highs
 
 _TOLERANCE = 1e-6
 _SOLVES, _MOST_STEPS = 5, 12
@@ -99,14 +101,15 @@ def _relax(
     bounds = np.tile([0.0, 1.0], (len(program.gains), 1))
     bounds[: program.size, 0] = is_chosen
     entries = program.constraints.nnz
-    result = optimize.linprog(
+    solver = partial(
+        optimize.linprog,
         -program.gains,
         A_ub=program.constraints,
         b_ub=program.limits,
         bounds=bounds,
         method="highs-ds",
-        options={"maxiter": 1 + int(budget.left / (_ITERATION_WORK * entries))},
     )
+    result = highs.solve(solver, {"maxiter": 1 + int(budget.left / (_ITERATION_WORK * entries))})
     work = _SOLVE_OVERHEAD + entries * (_ENTRY_WORK + _ITERATION_WORK * result.nit)
     budget.spend(work)
     watch.pulse()
