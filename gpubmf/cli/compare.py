@@ -14,6 +14,7 @@ from gpubmf.cli.terminal import INTERRUPTED, emit, headline, progress_bar, show
 from gpubmf.comparison import storage
 from gpubmf.comparison.measures import measure_named
 from gpubmf.errors import InputError
+from gpubmf.io.drafts import require_writable
 from gpubmf.io.files import replacing
 from gpubmf.kernels import ahead
 
@@ -84,6 +85,8 @@ def compare(
     Outputs(report=report, latex=latex).check(files or [])
     if save and any(other and other.resolve() == save.resolve() for other in (report, latex)):
         raise InputError(f"--save and another flag would both write {save}")
+    if save:
+        require_writable(save)
     if rank_by:
         measure_named(rank_by)
     reports = report_module(report)

@@ -51,14 +51,20 @@ def factorize(
     read_factors: flags.Reader,
     method_options: dict[str, str | bool],
 ) -> None:
-    """Factorize a matrix. After Ctrl-C, the factors found so far are printed and saved."""
+    """Factorize a matrix. After Ctrl-C, the factors found so far are printed and saved.
+
+    So are factors that miss the goal because of the limits; the exit status is then 1.
+    """
     paths = {
         name: Path(str(method_options[name])) for name in _FROM_FILES if name in method_options
     }
     lists = {name: path for name, path in paths.items() if not is_factorization(path)}
     if not lists:
         flags.refuse_factor_flags(context)
-    outputs = Outputs(save, export, export_format, report, exceptions=exceptions)
+    named = [*paths.values()] if method.lower() == "search" else []
+    outputs = Outputs(
+        save, export, export_format, report, exceptions=exceptions, named_factors=named
+    )
     outputs.check([file, *lists.values()])
     reports = report_module(report)
     if called is not None and not called.strip():
@@ -89,6 +95,8 @@ def factorize(
         reports.factorization(X, f, place, name=file.name, changes=changes)
     if interrupted:
         raise Exit(INTERRUPTED)
+    if f.stop_reason == "limits":
+        raise InputError("no factors were found that meet the goal under these limits; loosen one")
 
 
 def _run(X: BitMatrix, method: str, options: dict[str, Any]) -> tuple[Factorization, bool]:

@@ -13,6 +13,7 @@ from gpubmf.cli.lists import holds_changes, holds_exceptions
 from gpubmf.errors import InputError
 from gpubmf.factors import export, storage
 from gpubmf.factors.factorization import Factorization
+from gpubmf.io.drafts import require_writable
 from gpubmf.io.files import require_unprotected
 from gpubmf.io.tables import printable
 from gpubmf.io.writing import check_extension
@@ -48,6 +49,8 @@ class Outputs:
     latex: Path | None = None
     exceptions: Path | None = None
     changes: Path | None = None
+    named_factors: Sequence[Path] = ()
+    """Those of --start and --fixed, whose names pass into the result."""
 
     def check(self, inputs: Sequence[Path]) -> None:
         """Refuse before the work what would fail after it, or would destroy another file."""
@@ -60,6 +63,7 @@ class Outputs:
             if path.is_dir():
                 raise InputError(f"{path} cannot be written: it is a folder")
             if path.exists() and not path.is_file():  # A device or a pipe loses nothing.
+                require_unprotected(path)
                 continue
             target = path.resolve()
             if flag != "--export" and not target.parent.is_dir() and target.parent not in folders:
@@ -67,8 +71,18 @@ class Outputs:
             if target in taken:
                 raise InputError(f"{taken[target]} and {flag} would both write {path}")
             taken[target] = flag
+            require_writable(path)
             if path.exists():
                 _check_replaceable(flag, path, inputs)
+        if self.export and not self._takes_up_the_export():
+            _refuse_edited(self.export)
+
+    def _takes_up_the_export(self) -> bool:
+        """Whether the result goes on from the export that it replaces, with its edits."""
+        if self.export is None:
+            return False
+        own = {(self.export / name).resolve() for name in ("", *export.FILES)}
+        return any(path.resolve() in own for path in self.named_factors)
 
     def _export_folders(self) -> list[Path]:
         """The folders that will be there once the export is written."""
@@ -93,7 +107,18 @@ class Outputs:
         if self.save:
             f.save(place_for(self.save, interrupted))
         if self.export:
-            f.export(place_for(self.export, interrupted), format=self.export_format)
+            place = place_for(self.export, interrupted)
+            if not self._takes_up_the_export():
+                _refuse_edited(place)  # It may have been edited during the work.
+            f.export(place, format=self.export_format, overwrite=True)
+
+
+def _refuse_edited(folder: Path) -> None:
+    if edited := export.edited_table(folder):
+        raise InputError(
+            f"{edited} has been edited, so --export does not replace it; export to another folder, "
+            f"delete this one, or keep its names with factorize -m search --start {folder}"
+        )
 
 
 def _check_replaceable(flag: str, path: Path, inputs: Sequence[Path]) -> None:

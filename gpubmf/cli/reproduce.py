@@ -1,5 +1,6 @@
 """The command that rebuilds the paper's tables and figures."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,10 @@ from typer import Option
 from gpubmf.cli import arguments as flags
 from gpubmf.cli.arguments import command
 from gpubmf.cli.terminal import emit, progress_bar, say, show
+from gpubmf.io.drafts import require_writable
+from gpubmf.io.files import require_unprotected
+
+_WRITTEN = re.compile(r"(table|slides).*|(exactness|differences|agreement)\..*|figure\d\.png")
 
 
 @command
@@ -23,6 +28,7 @@ def reproduce(
     """Rebuild the tables and figures of the 2018 paper and the 2016 talk."""
     from gpubmf.reproduce import rebuild
 
+    _check_folder(out)
     with progress_bar("Reproducing") as update:
         result = rebuild(
             out,
@@ -43,3 +49,11 @@ def reproduce(
         show(table)
     for note in *result.notes, f"{len(result.files)} files are in {out}.":
         say(note)
+
+
+def _check_folder(out: Path) -> None:
+    """Refuse before the work what would fail after it."""
+    require_writable(out / "table1.md")
+    for path in out.glob("*"):
+        if _WRITTEN.fullmatch(path.name):
+            require_unprotected(path)

@@ -1,13 +1,19 @@
 """A factorization as a folder of two CSV files and a header; docs/data.md describes it."""
 
+import hashlib
+import json
+import re
 from collections.abc import Hashable, Sequence
 from os import PathLike
 from pathlib import Path
 
 from gpubmf import checks
-from gpubmf.factors.header import Parts, header_text
+from gpubmf.errors import InputError
+from gpubmf.factors.header import Parts, header_text, parse_header
+from gpubmf.factors.labeltypes import Json
 from gpubmf.io.files import replacing, replacing_together
 from gpubmf.io.formats.pairs import writing as pairs
+from gpubmf.io.reading import read
 from gpubmf.io.writing import write
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.labels import heading_of
@@ -19,7 +25,11 @@ _A_FIELDS, _B_FIELDS = ("row", "factor"), ("factor", "column")
 
 
 def export(
-    folder: str | PathLike[str], parts: Parts, names: Sequence[Hashable], format: str
+    folder: str | PathLike[str],
+    parts: Parts,
+    names: Sequence[Hashable],
+    format: str,
+    overwrite: bool,
 ) -> None:
     """Write the fields of a Factorization whose factors have the given `names`."""
     checks.one_of("export format", format, FORMATS)
@@ -30,10 +40,16 @@ def export(
     B_fields = (factor, column) if factor != column else _B_FIELDS
     if format == "pairs":
         A, B = _for_lists(A, B, A_fields, B_fields)
-    header = header_text(parts, format=format, k=len(names))
     with replacing_together([Path(folder, name) for name in FILES]) as drafts:
+        if not checks.flag("overwrite", overwrite) and (edited := edited_table(Path(folder))):
+            raise InputError(
+                f"{edited} is not as gpubmf exported it, and its changes would be lost; "
+                "export to another folder, or pass overwrite=True"
+            )
         write(A, drafts[0], format=format, fields=A_fields)
         write(B, drafts[1], format=format, fields=B_fields)
+        checksums = {A_FILE: _checksum(drafts[0]), B_FILE: _checksum(drafts[1])}
+        header = header_text(parts, format=format, k=len(names), sha256=checksums)
         with replacing(drafts[2]) as file:
             file.write(header + "\n")
 
@@ -45,6 +61,48 @@ def _for_lists(
     pairs.check(A, A_fields)
     pairs.check(B, B_fields)
     return A.trimmed(), B.trimmed().reindex(rows=B.row_labels)
+
+
+def edited_table(folder: Path) -> Path | None:
+    """A table in `folder` that is not as an export wrote it, if there is one."""
+    tables = [folder / name for name in (A_FILE, B_FILE)]
+    tables = [table for table in tables if table.is_file() and table.stat().st_size]
+    try:
+        path = folder / HEADER_FILE
+        header = json.loads(path.read_bytes()) if path.exists() else {}
+        if "sha256" in header:
+            return next((t for t in tables if _checksum(t) != header["sha256"][t.name]), None)
+        if not tables or _has_exported_names(folder, header):
+            return None
+    except (ValueError, LookupError, TypeError, FileNotFoundError):
+        pass  # Nothing tells what was exported.
+    return next(iter(tables), None)
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _has_exported_names(folder: Path, header: Json) -> bool:
+    """Older exports have no checksums, so only a renamed or added factor shows."""
+    format = header["format"] if header else format_by_heading(folder)
+    if format is None:
+        return False
+    A, B = read_tables(folder, format)
+    found = {str(name) for name in (*(A.column_labels or ()), *(B.row_labels or ()))}
+    if exported := header and parse_header(header).factors:
+        return found <= set(map(str, exported))
+    return all(re.fullmatch(r"factor\d+", name) for name in found)
+
+
+def read_tables(folder: Path, format: str | None) -> tuple[BitMatrix, BitMatrix]:
+    row_labels = True if format == "dense" else None
+    A, B = (
+        read(folder / name, format=format, header=True, row_labels=row_labels)
+        for name in (A_FILE, B_FILE)
+    )
+    return A, B
 
 
 def format_by_heading(folder: Path) -> str | None:

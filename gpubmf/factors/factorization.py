@@ -237,13 +237,16 @@ class Factorization:
         """
         storage.save(path, self._parts())
 
-    def export(self, folder: str | PathLike[str], *, format: str = "dense") -> None:
+    def export(
+        self, folder: str | PathLike[str], *, format: str = "dense", overwrite: bool = False
+    ) -> None:
         """Write A.csv and B.csv into `folder`, with labels, as "dense" tables or as "pairs".
 
         gpubmf.json holds the rest of the result, so that `gpubmf.load` opens the folder whole.
-        Existing files are replaced only once all three are complete.
+        Existing files are replaced only once all three are complete. Tables that have been edited
+        since their export are an error, unless `overwrite` is True.
         """
-        export.export(folder, self._parts(), self.names, format)
+        export.export(folder, self._parts(), self.names, format, overwrite)
 
     def _parts(self) -> dict[str, Any]:
         return {part.name: getattr(self, part.name) for part in fields(self)}

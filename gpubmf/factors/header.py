@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpubmf import checks
-from gpubmf.errors import InputError
+from gpubmf.errors import DeviceError, InputError
 from gpubmf.factors.labeltypes import decode, encode_labels
 from gpubmf.factors.objective import Objective
 from gpubmf.factors.space import RULES
@@ -94,5 +94,7 @@ def reporting_damage(path: str | PathLike[str], kind: str) -> Iterator[None]:
         yield
     except NewerFormatError as error:
         raise InputError(f"{path}: {error}") from None
+    except (MemoryError, ImportError, DeviceError):  # The machine is at fault, and not the file.
+        raise
     except Exception as error:
         raise InputError(f"{path} is not a whole {kind} ({error})") from None

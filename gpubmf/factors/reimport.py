@@ -16,7 +16,6 @@ from gpubmf.errors import InputError
 from gpubmf.factors import export
 from gpubmf.factors.factorization import Factorization, default_names
 from gpubmf.factors.header import parse_header, reporting_damage
-from gpubmf.io.reading import read
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.labels import Labels, headed, heading_of
 
@@ -25,14 +24,14 @@ def read_export(folder: Path) -> Factorization | tuple[BitMatrix, BitMatrix]:
     """The factorization in `folder`; only its matrices A and B if it has no header."""
     path = folder / export.HEADER_FILE
     if not path.is_file():
-        return _tables(folder, export.format_by_heading(folder))
+        return export.read_tables(folder, export.format_by_heading(folder))
     text = path.read_bytes()
     with reporting_damage(path, "header of an export"):
         fields = json.loads(text)
         header = parse_header(fields)
         format = checks.one_of("format", fields["format"], export.FORMATS)
         names = header.factors or default_names(checks.whole("k", fields["k"]))
-    A, B = _tables(folder, format)
+    A, B = export.read_tables(folder, format)
     try:
         A = _lined_up(A, header.rows, header.shape[0])
         B = _lined_up(B.T, header.columns, header.shape[1]).T
@@ -47,15 +46,6 @@ def read_export(folder: Path) -> Factorization | tuple[BitMatrix, BitMatrix]:
     if header.factors is None and tuple(found.names) == names:
         A, B = A.replace(column_labels=None), B.replace(row_labels=None)
     return replace(found, packed_A=A, packed_B=B, **header.about)
-
-
-def _tables(folder: Path, format: str | None) -> tuple[BitMatrix, BitMatrix]:
-    row_labels = True if format == "dense" else None
-    A, B = (
-        read(folder / name, format=format, header=True, row_labels=row_labels)
-        for name in (export.A_FILE, export.B_FILE)
-    )
-    return A, B
 
 
 def _texts(matrix: BitMatrix) -> list[str]:

@@ -1,7 +1,10 @@
 """The file of a saved factorization; docs/data.md describes it."""
 
+import io
 import json
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import IO, Any
@@ -18,6 +21,8 @@ from gpubmf.matrix.bitmatrix import BitMatrix
 _HEADER_FILE = f"{SAVED_HEADER}.npy"
 _FIRST_NAME = 30
 """Where the name of the first entry starts in a zip file."""
+_DIRECTORY_RECORD = b"PK\x01\x02"
+"""How each record in the directory of a zip file starts."""
 
 
 def save(path: str | PathLike[str], parts: Parts) -> None:
@@ -41,7 +46,9 @@ def is_saved(path: Path) -> bool:
     """Whether `save` wrote this file, even if it has been cut off since."""
     with path.open("rb") as file:
         start = file.read(64)
-    if start.startswith(b"PK") and start[_FIRST_NAME:].startswith(_HEADER_FILE.encode()):
+    if not start.startswith(b"PK"):  # A saved comparison may end in the archive of one of its runs.
+        return False
+    if start[_FIRST_NAME:].startswith(_HEADER_FILE.encode()):
         return True
     try:
         with zipfile.ZipFile(path) as archive:
@@ -57,18 +64,28 @@ def load(path: str | PathLike[str]) -> Parts:
 
 
 def read(file: IO[bytes]) -> Parts:
-    with zipfile.ZipFile(file) as archive:
+    with opened(file) as archive:
         header = parse_header(json.loads(entry(archive, SAVED_HEADER).tobytes()))
         return _parts(header, entry(archive, "extents"), entry(archive, "intents"))
 
 
+@contextmanager
+def opened(file: IO[bytes] | Path) -> Iterator[zipfile.ZipFile]:
+    """An archive that lists all of its entries, by their true names.
+
+    No checksum covers its directory, and an optional entry would go unmissed.
+    """
+    with zipfile.ZipFile(file) as archive:
+        for record in archive.infolist():
+            if _DIRECTORY_RECORD in record.extra + record.comment:  # A wrong length hides records.
+                raise ValueError("its directory is damaged")
+            archive.open(record).close()  # It compares the name with that in front of the entry.
+        yield archive
+
+
 def entry(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    """An array, read to the end of its entry, since only there is its checksum compared."""
-    with archive.open(f"{name}.npy") as stream:
-        array = np.lib.format.read_array(stream, allow_pickle=False)
-        if stream.read(1):
-            raise ValueError(f"its entry {name} is too long")
-    return array
+    """An array. Its checksum is compared before its shape is believed."""
+    return np.lib.format.read_array(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
 
 
 def _parts(header: Header, extents: np.ndarray, intents: np.ndarray) -> Parts:

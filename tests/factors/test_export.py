@@ -1,6 +1,7 @@
 """Exported folders, and the other files that `load` opens."""
 
 import dataclasses
+import json
 import os
 from pathlib import Path
 
@@ -208,3 +209,45 @@ def test_pair_lists_leave_out_what_no_factor_has(tmp_path):
     back = gpubmf.load(tmp_path)
     assert (back.packed_A, back.packed_B, back.names) == (f.packed_A, f.packed_B, ("role0",))
     assert back.packed_B.headings[0] == "role"
+
+
+def rename(folder, old, new):
+    for path in folder.glob("*.csv"):
+        path.write_bytes(path.read_bytes().replace(old, new))
+
+
+@both_formats
+@pytest.mark.parametrize("edit", [(b"factor0", b"Approved"), (b"\ne,", b"\nzed,")])
+def test_an_edited_export_is_replaced_only_on_request(tmp_path, format, edit):
+    found = gpubmf.factorize(GRANTS)
+    found.export(tmp_path, format=format)
+    rename(tmp_path, *edit)
+    before = contents(tmp_path)
+    with pytest.raises(gpubmf.InputError, match="its changes would be lost"):
+        found.export(tmp_path)
+    assert contents(tmp_path) == before
+    found.export(tmp_path, overwrite=True)
+    assert described(gpubmf.load(tmp_path)) == described(found)
+
+
+@both_formats
+@pytest.mark.parametrize("word", [None, "role"])
+def test_a_rename_shows_in_an_export_without_checksums(tmp_path, format, word):
+    def export_as_before():
+        found.export(tmp_path, format=format)
+        header = json.loads((tmp_path / "gpubmf.json").read_text())
+        del header["sha256"]
+        (tmp_path / "gpubmf.json").write_text(json.dumps(header))
+
+    found = gpubmf.factorize(GRANTS).called(word) if word else gpubmf.factorize(GRANTS)
+    export_as_before()
+    export_as_before()
+    rename(tmp_path, found.names[0].encode(), b"Approved")
+    with pytest.raises(gpubmf.InputError, match="its changes would be lost"):
+        found.export(tmp_path)
+
+
+def test_another_table_of_that_name_is_not_replaced(tmp_path):
+    (tmp_path / "B.csv").write_text("mine")
+    with pytest.raises(gpubmf.InputError, match=r"B\.csv is not as gpubmf exported it"):
+        gpubmf.factorize(X5).export(tmp_path)

@@ -1,6 +1,5 @@
 """The file of a posterior: that of its factorization, with entries for the data and the samples."""
 
-import zipfile
 from os import PathLike
 from pathlib import Path
 
@@ -14,8 +13,9 @@ from gpubmf.kernels.words import full, n_words
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.search.bayes.samples import Samples
 
-_ONES, _UNKNOWN = "posterior_ones", "posterior_unknown"
-_SAMPLES = {f"posterior_{field}": field for field in Samples._fields}
+_PREFIX = "posterior_"
+_ONES, _UNKNOWN = f"{_PREFIX}ones", f"{_PREFIX}unknown"
+_SAMPLES = {_PREFIX + field: field for field in Samples._fields}
 
 
 def save(
@@ -33,14 +33,14 @@ def save(
 def is_saved_posterior(path: Path) -> bool:
     if not path.is_file() or not storage.is_saved(path):
         return False
-    with reporting_damage(path, "saved factorization"), zipfile.ZipFile(path) as archive:
-        return f"{_ONES}.npy" in archive.namelist()
+    with reporting_damage(path, "saved result"), storage.opened(path) as archive:
+        return any(name.startswith(_PREFIX) for name in archive.namelist())
 
 
 def load(path: Path) -> tuple[BitMatrix, Samples, Factorization]:
     factors = Factorization(**storage.load(path))
     (n, m), labels = factors.shape, (factors.row_labels, factors.column_labels)
-    with reporting_damage(path, "saved posterior"), zipfile.ZipFile(path) as archive:
+    with reporting_damage(path, "saved posterior"), storage.opened(path) as archive:
 
         def matrix(name: str) -> BitMatrix:
             return BitMatrix((n, m), rows=_lines(storage.entry(archive, name), (n,), m))
@@ -48,6 +48,8 @@ def load(path: Path) -> tuple[BitMatrix, Samples, Factorization]:
         missing = matrix(_UNKNOWN) if f"{_UNKNOWN}.npy" in archive.namelist() else None
         data = matrix(_ONES).replace(row_labels=labels[0], column_labels=labels[1], missing=missing)
         found = Samples._make(storage.entry(archive, name) for name in _SAMPLES)
+        if missing is not None and (data.rows & missing.rows).any():
+            raise ValueError("some of its ones are unknown")
         return data, _checked(found, factors), factors
 
 
@@ -57,7 +59,7 @@ def _checked(found: Samples, factors: Factorization) -> Samples:
     for chances, shape in (found.rates, (s, b, 2)), (found.shares, (b, k)):
         if chances.shape != shape or not ((chances > 0) & (chances < 1)).all():
             raise ValueError("its rates are no probabilities")
-    if not (s and 0 < found.trusted <= b and factors.k <= k):
+    if not (s and k and 0 < found.trusted <= b and factors.k <= k):
         raise ValueError("its samples do not fit its factors")
     return Samples(
         extents, intents, found.rates, found.shares, int(found.trusted), float(found.evidence)
