@@ -2,8 +2,8 @@
 
 import time
 import uuid
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager
 from typing import Any, Protocol
 
@@ -29,15 +29,23 @@ def run_all(
     device: str,
     *,
     in_order: bool = True,
+    if_fatal: Callable[[Task], object] | None = None,
 ) -> Iterator[Any]:
-    """Yield the result of each task, in order or as they end. Only a few tasks are drawn ahead."""
-    with sharing(matrices, client, device) as run:
+    """Yield the result of each task, in order or as they end. Only a few tasks are drawn ahead.
+
+    A task that kills every worker that it gets is an error, unless `if_fatal` gives a result for
+    it. Such results, and those of the tasks that shared its workers, come last.
+    """
+    with sharing(matrices, client, device, if_fatal) as run:
         yield from run(tasks, in_order=in_order)
 
 
 @contextmanager
 def sharing(
-    matrices: Sequence[Portable], client: Any, device: str
+    matrices: Sequence[Portable],
+    client: Any,
+    device: str,
+    if_fatal: Callable[[Task], object] | None = None,
 ) -> Iterator[Callable[..., Iterator[Any]]]:
     """Send the matrices once, for many batches of tasks. It gives `run_all` with those bound."""
     if client is None:
@@ -46,7 +54,7 @@ def sharing(
         )
         return
 
-    from distributed import WorkerPlugin
+    from distributed import KilledWorker, WorkerPlugin
 
     # Unlike scattered data, a plugin outlives any worker and reaches those that join later.
     class Matrices(WorkerPlugin):
@@ -55,16 +63,38 @@ def sharing(
 
     name, options = f"gpubmf-{uuid.uuid4().hex}", settings.current()._asdict()
     client.register_plugin(Matrices(matrices, device), name=name)
-    running: deque[Any] = deque()
+    running: dict[Future[Any], Task] = {}
+
+    def as_they_end(
+        tasks: Iterable[Task], ahead: int, in_order: bool, killed: list[Task]
+    ) -> Iterator[Any]:
+        def take_one() -> Iterator[Any]:
+            future = next(iter(running)) if in_order else _first_done(running)
+            try:
+                yield result_of(future)
+            except KilledWorker:
+                if if_fatal is None:
+                    raise
+                killed.append(running[future])
+            del running[future]
+
+        for task in tasks:
+            running[client.submit(_on_worker, name, options, _Opaque(task), pure=False)] = task
+            if len(running) > ahead:
+                yield from take_one()
+        while running:
+            yield from take_one()
 
     def run(tasks: Iterable[Task], in_order: bool = True) -> Iterator[Any]:
-        ahead = 2 * max(1, sum(client.nthreads().values()))
-        for task in tasks:
-            running.append(client.submit(_on_worker, name, options, _Opaque(task), pure=False))
-            if len(running) > ahead:
-                yield _take_result(running, in_order)
-        while running:
-            yield _take_result(running, in_order)
+        suspects: list[Task] = []
+        fatal: list[Task] = []
+        yield from as_they_end(
+            tasks, 2 * max(1, sum(client.nthreads().values())), in_order, suspects
+        )
+        # Dask blames all tasks of a worker that dies. So each of those gets a try by itself.
+        yield from as_they_end(suspects, 0, in_order, fatal)
+        if if_fatal:
+            yield from map(if_fatal, fatal)
 
     try:
         yield run
@@ -73,14 +103,10 @@ def sharing(
         client.unregister_worker_plugin(name)
 
 
-def _take_result(running: deque[Any], in_order: bool) -> Any:
-    future = running[0]
-    while not in_order and not future.done():
-        future = next((other for other in running if other.done()), future)
-        if not future.done():
-            time.sleep(_POLL_SECONDS)
-    running.remove(future)
-    return result_of(future)
+def _first_done(futures: Collection[Future[Any]]) -> Future[Any]:
+    while not (done := [future for future in futures if future.done()]):
+        time.sleep(_POLL_SECONDS)
+    return done[0]
 
 
 class _Opaque:

@@ -3,6 +3,7 @@
 import itertools
 import os
 
+import dask
 import dask.array as da
 import numpy as np
 import psutil
@@ -61,6 +62,16 @@ def test_compare_survives_a_worker(client):
     remote = gpubmf.compare(data, methods, k=4, client=client, progress=progress)
     local = gpubmf.compare(data, methods, k=4)
     assert curves(run.assessment for run in remote) == curves(run.assessment for run in local)
+
+
+def test_a_function_that_kills_its_workers_fails_alone(tmp_path):
+    methods = {"before": "grecond", "fatal": lambda X: os._exit(1), "after": "asso"}
+    settings = {"distributed.scheduler.allowed-failures": 0}
+    address = {"host": "127.0.0.1", "dashboard_address": None}
+    with dask.config.set(settings), Client(n_workers=1, threads_per_worker=1, **address) as client:
+        c = gpubmf.compare(X, methods, k=2, client=client, save=tmp_path / "c.sqlite")
+    assert [run.finished for run in c] == [True, False, True]
+    assert "killed its worker" in gpubmf.load(tmp_path / "c.sqlite")["fatal"].error
 
 
 def test_assess_by_row_blocks(client):

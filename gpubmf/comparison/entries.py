@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from gpubmf.comparison.parameters import parameters_for
 from gpubmf.errors import InputError
 from gpubmf.factorize import METHODS, STOP_RULES, lookup
 from gpubmf.factors.factorization import Factorization
@@ -52,6 +53,11 @@ def with_options(entry: Entry) -> Entry:
     return (entry, {}) if isinstance(entry, str) or callable(entry) else entry
 
 
+def is_finished(entry: Entry) -> bool:
+    """Whether an entry is one result, which does not say of which data set."""
+    return not (entry is None or is_runnable(entry) or isinstance(entry, Mapping))
+
+
 def for_data(entry: Entry, name: Hashable) -> Entry:
     """What an entry is on one data set. None if it is a mapping that lacks the name."""
     return with_options(entry.get(name)) if isinstance(entry, Mapping) else entry
@@ -61,16 +67,20 @@ def seeds_of(entry: Entry, seeds: Sequence[int]) -> Sequence[int | None]:
     """The seed of each run of an entry. None stands for passing no seed."""
     if not is_runnable(entry) or "seed" in entry[1]:
         return [None]
-    method = entry[0]
+    method, options = entry
     function = METHODS[method].function if isinstance(method, str) else method
-    parameter = inspect.signature(function).parameters.get("seed")
-    if parameter is None:
+    parameters = inspect.signature(function).parameters
+    keyword = "seed" if "seed" in parameters else None
+    if not isinstance(method, str):
+        keyword = parameters_for(method, options).get("seed")
+    if keyword is None:
         return [None]
     if seeds:
         return seeds
-    if parameter.default is parameter.empty:
+    default = parameters[keyword].default if keyword in parameters else None
+    if default is inspect.Parameter.empty:
         return [0]
-    return [parameter.default if isinstance(parameter.default, int) else None]
+    return [default if keyword == "seed" and isinstance(default, int) else None]
 
 
 def as_json(entry: Entry) -> str | None:

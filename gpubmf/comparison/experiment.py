@@ -1,13 +1,16 @@
 """Carrying out a plan: skipping what is done, and saving each run as it ends."""
 
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from gpubmf.cluster import Task as Job
 from gpubmf.cluster import run_all
 from gpubmf.comparison import storage
-from gpubmf.comparison.plan import Plan, key_of
+from gpubmf.comparison.earlier import still_valid
+from gpubmf.comparison.entries import is_finished
+from gpubmf.comparison.plan import Key, Plan, key_of
 from gpubmf.comparison.run import Run, perform
 from gpubmf.comparison.storage import Saved
 from gpubmf.errors import InputError
@@ -30,20 +33,43 @@ class Experiment:
         self, earlier: Saved, more: Plan, path: Path | None, again: Collection[str]
     ) -> None:
         on_file = (path and storage.read(path)) or Saved((), {}, Plan(limits=more.limits))
-        self.path = path
-        self.plan = on_file.plan.joined(earlier.plan).joined(more)
+        self.path, self.again = path, again
+        known, runs = on_file.plan.joined(earlier.plan), (*on_file.runs, *earlier.runs)
+        if not more.data and len(known.data) > 1:
+            _refuse_results_without_data(more, runs)
+        self.plan = known.joined(more.with_results_on(more.data or known.data))
         self.bounds = {**on_file.lower_bounds, **earlier.lower_bounds}
         for label in again:
             if self.plan.entries.get(label) is None:
                 raise InputError(f"{label} cannot be run again: it is not among the methods given")
-        valid = self.plan.still_valid((*on_file.runs, *earlier.runs), more.entries, again)
+        self.recipes = self.plan.recipes()
+        valid = still_valid(runs, self.plan, self.recipes, more.entries, again)
         self.runs = {key: self._beside_its_data(run) for key, run in valid.items()}
-        self.tasks = list(self.plan.tasks(self.runs))
+        replaced = [run for run in runs if run.method in again]
+        self.tasks = list(self.plan.tasks(self.runs, self.recipes, replaced))
+        self.outdated: dict[Hashable, list[Run]] = {}
+        """Finished runs that stay in the file until a run that replaces them has succeeded."""
         if path:
-            stored = {key_of(run): run for run in on_file.runs}
-            dropped = [run for key, run in stored.items() if key not in self.runs]
-            fresh = tuple(run for key, run in valid.items() if run is not stored.get(key))
-            storage.write(path, Saved(fresh, self.bounds, self.plan), dropped=dropped)
+            self._start_file(path, on_file, valid)
+
+    def _start_file(self, path: Path, on_file: Saved, valid: Mapping[Key, Run]) -> None:
+        stored, failed = {key_of(run): run for run in on_file.runs}, []
+        for run in (run for key, run in stored.items() if key not in valid):
+            if run.finished:
+                self.outdated.setdefault(self._replaced_as(run), []).append(run)
+            else:
+                failed.append(run)
+        fresh = tuple(run for key, run in valid.items() if run is not stored.get(key))
+        entries = {
+            label: on_file.plan.entries[label] if label in self.outdated else entry
+            for label, entry in self.plan.entries.items()
+        }
+        plan = self.plan._replace(entries=entries)
+        storage.write(path, Saved(fresh, self.bounds, plan), dropped=failed)
+
+    def _replaced_as(self, run: Run) -> Hashable:
+        """Under `again`, all runs of a method go at once, so that old and new never mix."""
+        return run.method if run.method in self.again else key_of(run)
 
     def so_far(self) -> Saved:
         return Saved(self.plan.in_order(self.runs.values()), dict(self.bounds), self.plan)
@@ -57,10 +83,14 @@ class Experiment:
         if progress:
             progress(0, len(jobs))
         matrices = self._matrices(names, device, client)
-        for done, run in enumerate(run_all(jobs, matrices, client, device, in_order=False), 1):
-            self._keep(run)
-            if progress:
-                progress(done, len(jobs))
+        runs = run_all(jobs, matrices, client, device, in_order=False, if_fatal=_fatal_run)
+        try:
+            for done, run in enumerate(runs, 1):
+                self._keep(run)
+                if progress:
+                    progress(done, len(jobs))
+        finally:
+            self.plan.note_runs(self.recipes)
 
     def _beside_its_data(self, run: Run) -> Run:
         """Factors come back on the device of the input."""
@@ -73,8 +103,16 @@ class Experiment:
         self.runs[key_of(run)] = self._beside_its_data(run)
         if run.interrupted:
             raise KeyboardInterrupt
-        if self.path:
+        if not self.path:
+            return
+        if self._replaced_as(run) not in self.outdated:
             storage.append(self.path, run)
+        elif run.finished:
+            label, dropped = run.method, self.outdated.pop(self._replaced_as(run))
+            so_far = [one for one in self.runs.values() if one.method == label]
+            plan = Plan({}, {label: self.plan.entries[label]}, self.plan.limits)
+            fresh = tuple(so_far) if label in self.again else (run,)
+            storage.write(self.path, Saved(fresh, {}, plan), dropped=dropped)
 
     def bound_the_ranks(self, device: str, client: Client) -> None:
         names = [name for name in self.plan.data if name not in self.bounds]
@@ -93,6 +131,20 @@ class Experiment:
         if len(matrices) == 1 and device != "auto":
             return [matrices[0].to_device(device)]
         return matrices
+
+
+def _refuse_results_without_data(more: Plan, runs: Iterable[Run]) -> None:
+    for run in runs:
+        if run.finished and is_finished(more.entries.get(run.method)):
+            raise InputError(
+                f"the comparison has several data sets, and results under {run.method} already; "
+                f"say which the new factors are for, as in {{{run.data!r}: factors}}"
+            )
+
+
+def _fatal_run(job: Job) -> Run:
+    _, _, task, _ = job
+    return replace(task.run, error="it killed its worker, by a crash or by lack of memory")
 
 
 def _lower_bound(data: BitMatrix, device: str) -> int:

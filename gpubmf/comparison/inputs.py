@@ -1,5 +1,6 @@
 """The data sets of a comparison."""
 
+import json
 from collections.abc import Hashable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
@@ -7,8 +8,10 @@ from gpubmf.datasets.families import Family, Level
 from gpubmf.datasets.synthetic import Planted
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import Factorization
+from gpubmf.factors.labeltypes import encode_labels
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix
+from gpubmf.matrix.labels import Labels
 from gpubmf.matrix.thresholds import ThresholdLike
 
 DataLike = MatrixLike | Planted | Mapping[Any, Any]
@@ -27,11 +30,23 @@ class DataSet(NamedTuple):
 
     def equals(self, other: "DataSet") -> bool:
         mine, theirs = self.X.to_device("cpu"), other.X.to_device("cpu")
-        labels = [
-            (tuple(matrix.row_labels or ()), tuple(matrix.column_labels or ()))
-            for matrix in (mine, theirs)
-        ]
-        return mine == theirs and labels[0] == labels[1]
+        return (
+            mine == theirs
+            and _same_labels(mine.row_labels, theirs.row_labels)
+            and _same_labels(mine.column_labels, theirs.column_labels)
+        )
+
+
+def _same_labels(first: Labels, second: Labels) -> bool:
+    """Equal, or equal once saved: NaN is never equal, and a user's class comes back as text."""
+    one, other = tuple(first or ()), tuple(second or ())
+    return one == other or json.dumps(encode_labels(one)) == json.dumps(encode_labels(other))
+
+
+def same_factors(first: Factorization | None, second: Factorization | None) -> bool:
+    if first is second or first is None or second is None:
+        return first is second
+    return first.packed_A == second.packed_A and first.packed_B == second.packed_B
 
 
 def data_sets(

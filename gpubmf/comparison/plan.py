@@ -1,12 +1,13 @@
 """What a comparison is to run, and which of that is still to do."""
 
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from gpubmf import checks
-from gpubmf.comparison.entries import Entry, for_data, seeds_of
-from gpubmf.comparison.inputs import DataSet
-from gpubmf.comparison.recipes import GIVEN, recipe_of
+from gpubmf.comparison.entries import Entry, for_data, is_finished, seeds_of
+from gpubmf.comparison.inputs import DataSet, same_factors
+from gpubmf.comparison.recipes import note_as_same, recipe_of
 from gpubmf.comparison.run import Run, Task
 from gpubmf.errors import InputError
 
@@ -15,6 +16,8 @@ PLANTED = "planted"
 
 Key = tuple[Hashable, str, int | None]
 """A data set, a method and a seed."""
+Recipes = Mapping[tuple[Hashable, str], str]
+"""By data set and method, wherever an entry is at hand."""
 
 
 def key_of(run: Run) -> Key:
@@ -76,60 +79,70 @@ class Plan(NamedTuple):
                 f"the saved comparison was run with {self.limits}, not with {newer.limits}; "
                 "give the same, or save to another file"
             )
-        for name in self.data.keys() & newer.data.keys():
-            if not self.data[name].equals(newer.data[name]):
+        data = dict(self.data)
+        for name, new in newer.data.items():
+            old = data.get(name, new)
+            if old is not new and not old.equals(new):
                 raise InputError(
                     f"the comparison has another matrix named {name}; give this one a new name"
                 )
+            if new.truth is not None and not same_factors(old.truth, new.truth):
+                raise InputError(
+                    f"the comparison has {name} without these true factors; give it a new name"
+                )
+            data[name] = new._replace(truth=new.truth or old.truth)
         entries = dict(self.entries)
         for label, entry in newer.entries.items():
             entries[label] = entries.get(label) if entry is None else entry
         seeds = tuple(dict.fromkeys((*self.seeds, *newer.seeds)))
-        return Plan({**self.data, **newer.data}, entries, self.limits, seeds)
+        return Plan(data, entries, self.limits, seeds)
+
+    def with_results_on(self, names: Collection[Hashable]) -> "Plan":
+        """The plan in which finished factors are entries on these data sets, and on no other."""
+        entries = {
+            label: dict.fromkeys(names, entry) if is_finished(entry) else entry
+            for label, entry in self.entries.items()
+        }
+        return self._replace(entries=entries)
 
     def in_order(self, runs: Iterable[Run]) -> tuple[Run, ...]:
         data = {name: position for position, name in enumerate(self.data)}
         methods = {label: position for position, label in enumerate(self.entries)}
         return tuple(sorted(runs, key=lambda r: (data[r.data], methods[r.method], r.seed or 0)))
 
-    def still_valid(
-        self, runs: Iterable[Run], named: Collection[str], again: Collection[str]
-    ) -> dict[Key, Run]:
-        """The earlier runs that need not be done again.
-
-        Of the entries that are `named` in this call, failed runs get another try and given factors
-        are scored anew. The runs of an entry that has changed are refused, not dropped.
-        """
+    def recipes(self) -> Recipes:
         recipes: dict[tuple[Hashable, str], str] = {}
-        valid = {}
-        for run in runs:
-            entry = for_data(self.entries[run.method], run.data)
-            is_offered = run.method in named and entry is not None
-            if run.method in again or run.interrupted or (is_offered and not run.finished):
-                continue
-            if run.finished and entry is not None:
-                place = run.data, run.method
-                if place not in recipes:
-                    recipes[place] = recipe_of(entry)
-                if run.recipe != recipes[place]:
-                    raise InputError(
-                        f"{run.method} has changed since its earlier runs; give it a new label, "
-                        f"or replace them with again={run.method!r}"
-                    )
-            if not (is_offered and run.recipe == GIVEN):
-                valid[key_of(run)] = run
-        return valid
+        for label, general in self.entries.items():
+            if isinstance(general, Mapping):
+                entries = {name: for_data(general, name) for name in self.data}
+                recipes |= {(n, label): recipe_of(e) for n, e in entries.items() if e is not None}
+            elif general is not None:
+                recipes |= dict.fromkeys(((name, label) for name in self.data), recipe_of(general))
+        return recipes
 
-    def tasks(self, done: Collection[Key]) -> Iterator[Task]:
-        """The runs that are not `done`, as far as their entries are at hand."""
+    def note_runs(self, before: Recipes) -> None:
+        """Let the entries keep the recipes that they had `before` they were run."""
+        for place, after in self.recipes().items():
+            note_as_same(after, before[place])
+
+    def tasks(
+        self, done: Collection[Key], recipes: Recipes, replaced: Iterable[Run] = ()
+    ) -> Iterator[Task]:
+        """The runs that are not `done`, as far as their entries are at hand.
+
+        `replaced` runs are redone with their seeds, of which the first may be older than the list.
+        """
+        seeds: defaultdict[tuple[Hashable, str], set[int]] = defaultdict(set)
+        for run in replaced:
+            if self.seeds and run.seed is not None and run.seed not in self.seeds:
+                seeds[run.data, run.method].add(run.seed)
         for name, data in self.data.items():
             limits = self.limits.on(name, data)
             for label, general in self.entries.items():
                 if general is None:
                     continue
-                entry = for_data(general, name)
-                recipe = recipe_of(entry)
-                for seed in seeds_of(entry, self.seeds):
+                entry, recipe = for_data(general, name), recipes.get((name, label), "")
+                for seed in seeds_of(entry, (*self.seeds, *seeds[name, label])):
                     if (name, label, seed) not in done:
                         run = Run(name, label, seed=seed, recipe=recipe)
                         yield Task(run, entry, limits, data.truth)

@@ -1,12 +1,18 @@
-"""A digest of what an entry computes, so that saved runs are not taken for those of a newer one."""
+"""A digest of what an entry computes, so that saved runs are not taken for those of a changed one.
+
+It covers the options, the user's code, and every value that this code holds or names: defaults,
+closures, attributes and global variables. Modules and installed code count by their names, and an
+installed function by its own bytecode too.
+"""
 
 import functools
-import hashlib
-import re
-from collections.abc import Mapping
-from numbers import Real
-from types import CodeType
-from typing import Any
+import inspect
+import sys
+import uuid
+from collections.abc import Iterator
+from dis import get_instructions
+from pathlib import Path
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
 
 import numpy as np
 
@@ -14,54 +20,141 @@ from gpubmf.comparison.entries import Entry, is_runnable
 from gpubmf.factorize import METHODS
 from gpubmf.factors.factorization import Factorization
 from gpubmf.kernels.devices import to_host
+from gpubmf.matrix.bitmatrix import BitMatrix
 
 GIVEN = "given"
 """The recipe of finished factors. They are scored anew whenever they are given."""
+UNKNOWN = "unknown"
+"""How the recipe of an entry starts that cannot be pickled. No two such recipes are equal."""
 
-_ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_FOLDERS_OF_PACKAGES = {"site-packages", "dist-packages"}
+_left_by_runs: dict[str, str] = {}
+"""From the digest of an entry after its runs to its recipe before them."""
 
 
 def recipe_of(entry: Entry) -> str:
-    """It covers the options and the code of a user's function, but not what that calls."""
     if not is_runnable(entry):
         return GIVEN
+    digest = _digest(entry)
+    return _left_by_runs.get(digest, digest)
+
+
+def note_as_same(after: str, before: str) -> None:
+    """What an entry does to itself by running, such as storing its fit, is no change."""
+    if after != before and not before.startswith(UNKNOWN):
+        _left_by_runs[after] = before
+
+
+def _digest(entry: Entry) -> str:
     method, options = entry
-    if isinstance(method, str) and not _is_ours(METHODS[method].function):
-        method = METHODS[method].function
-    return hashlib.sha256(_text([method, options]).encode(errors="replace")).hexdigest()[:16]
+    options = {name: v.item() if isinstance(v, np.generic) else v for name, v in options.items()}
+    if isinstance(method, str):
+        if "client" in options:  # Any cluster gives the same result.
+            options["client"] = options["client"] is not None
+        if not is_ours(METHODS[method].function):
+            method = METHODS[method].function
+    try:
+        return _hasher_class()().hash([method, options])
+    except Exception as error:  # The pickling of a user's object may raise anything.
+        return f"{UNKNOWN} {uuid.uuid4().hex}: {next(iter(error.args), error)}"
 
 
-def _is_ours(function: Any) -> bool:
-    return str(getattr(function, "__module__", "")).startswith("gpubmf.")
+def is_ours(function: object) -> bool:
+    return str(getattr(function, "__module__", "")).partition(".")[0] == "gpubmf"
 
 
-def _text(value: Any) -> str:
-    """The same in every process, for values that are the same."""
-    if isinstance(value, Mapping):
-        return _text(set(map(_text, value.items())))
-    if isinstance(value, set | frozenset):
-        return str(sorted(map(_text, value)))
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_text, value))}]"
-    if isinstance(value, Real):
-        return str(value)
-    if isinstance(value, Factorization):
-        return _text([to_host(value.extents), to_host(value.intents)])
-    if isinstance(value, np.ndarray) and value.dtype != object:
-        return hashlib.sha256(value.tobytes()).hexdigest()
-    if isinstance(value, CodeType):
-        return _text([value.co_code, value.co_names, value.co_consts])
-    if callable(value):
-        return _text(_parts_of(value))
-    return _ADDRESS.sub("", repr(value))
+@functools.cache
+def _hasher_class() -> type:
+    from joblib.hashing import NumpyHasher
+
+    class Hasher(NumpyHasher):
+        """Joblib's, which is a pickler, with parts in the place of what pickle would only name."""
+
+        def reducer_override(self, value: object) -> object:
+            parts = _parts_of(value)
+            # As the state of a stand-in, the parts may refer back to the value.
+            return NotImplemented if parts is None else (object, (), parts)
+
+        def memoize(self, value: object) -> None:
+            if not isinstance(value, tuple):  # Whether equal tuples are shared is chance.
+                super().memoize(value)
+
+    return Hasher
 
 
-def _parts_of(function: Any) -> list[Any]:
-    if isinstance(function, functools.partial):
-        return [function.func, function.args, function.keywords]
-    if hasattr(function, "__wrapped__"):
-        return [function.__wrapped__]
-    if hasattr(function, "__code__"):
-        return [function.__code__, function.__defaults__, function.__kwdefaults__]
-    code = getattr(type(function).__call__, "__code__", None)
-    return [_ADDRESS.sub("", repr(function)), code]
+def _parts_of(value: object) -> list[object] | None:
+    """What stands for `value`, or None if its pickle does."""
+    match value:
+        case FunctionType():
+            return _parts_of_function(value)
+        case CodeType():
+            arguments = value.co_argcount, value.co_kwonlyargcount, value.co_varnames
+            return [value.co_code, value.co_consts, value.co_names, arguments]
+        case type() if not _is_installed(sys.modules.get(value.__module__)):
+            members = {name: part for name, part in vars(value).items() if _is_written(name, part)}
+            return [value.__name__, value.__bases__, members]
+        case ModuleType():
+            return [value.__name__]
+        case staticmethod() | classmethod():
+            return [value.__func__]
+        case property():
+            return [value.fget, value.fset]
+        case functools.cached_property():
+            return [value.func]
+        case frozenset():
+            return [set(value)]
+        case MappingProxyType():
+            return [dict(value)]
+        case BitMatrix():
+            labels = value.row_labels, value.column_labels
+            return [value.shape, to_host(value.rows).tobytes(), labels, value.missing]
+        case Factorization():
+            return [value.packed_A, value.packed_B]
+    if callable(value) and (hasattr(value, "py_func") or hasattr(value, "cache_info")):
+        return [inspect.unwrap(value)] if hasattr(value, "__wrapped__") else None  # Numba, a cache.
+    return None
+
+
+def _parts_of_function(function: FunctionType) -> list[object]:
+    is_installed = _is_installed(sys.modules.get(function.__globals__.get("__name__", "")))
+    if is_installed and _is_found_by_name(function):
+        code = None if is_ours(function) else getattr(inspect.unwrap(function), "__code__", None)
+        defaults = None if code is None else (function.__defaults__, function.__kwdefaults__)
+        return [function.__module__, function.__qualname__, code, defaults]
+    code, cells = function.__code__, function.__closure__ or ()
+    names = () if is_installed else _global_names(code)
+    variables = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    closure = [cell.cell_contents for cell in cells]
+    defaults = function.__defaults__, function.__kwdefaults__
+    return [code, defaults, closure, variables, vars(function)]
+
+
+def _global_names(code: CodeType) -> Iterator[str]:
+    """Also those in its comprehensions and inner functions."""
+    yield from (step.argval for step in get_instructions(code) if step.opname == "LOAD_GLOBAL")
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _global_names(constant)
+
+
+def _is_installed(module: ModuleType | None) -> bool:
+    """Whether it is part of Python, of gpubmf or of a package, as opposed to the user's own."""
+    if module is None or module.__name__ == "__main__":
+        return False
+    package = module.__name__.partition(".")[0]
+    folders = Path(getattr(module, "__file__", None) or "").parts
+    is_known = package == "gpubmf" or package in sys.stdlib_module_names
+    return is_known or not _FOLDERS_OF_PACKAGES.isdisjoint(folders)
+
+
+def _is_found_by_name(function: FunctionType) -> bool:
+    place: object = sys.modules.get(function.__module__)
+    for name in function.__qualname__.split("."):
+        place = getattr(place, name, None)
+    return getattr(place, "__func__", place) is function
+
+
+def _is_written(name: str, member: object) -> bool:
+    """Whether a member of a class is its author's, and not Python's own bookkeeping."""
+    is_special = name.startswith("__") and name.endswith("__")
+    return isinstance(member, FunctionType) or not (is_special or name == "_abc_impl")

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gpubmf.comparison.entries import Entry, is_runnable
+from gpubmf.comparison.parameters import arguments_for, require_k_was_heeded
 from gpubmf.engine.interruption import Interrupted
 from gpubmf.errors import GpubmfError, InputError
 from gpubmf.factorize import METHODS, factorize
@@ -49,7 +49,7 @@ class Run:
     late : bool
         Whether a function of yours took more than a tenth, and 0.1 s, over its time limit.
     recipe : str
-        A digest of the method and its options.
+        A digest of the method, its options and the values that it uses.
     """
 
     data: Any
@@ -101,6 +101,8 @@ def perform(data: BitMatrix, task: Task, device: str) -> Run:
             entry, run = _timed(_call(data, method, shared, options, device), run)
             run = replace(run, late=callable(method) and _is_late(run, limits["time_limit"]))
         found = as_factorization(entry, data)
+        if is_runnable(task.entry) and callable(method) and limits["k"] is not None:
+            require_k_was_heeded(method, options, limits["k"], found.k)
         run = replace(run, factorization=found)
         scores = assess(data, found, device=device)
         held = _held_to(found, scores, limits["k"], limits["coverage"])
@@ -108,7 +110,7 @@ def perform(data: BitMatrix, task: Task, device: str) -> Run:
             scores = assess(data, held, device=device)
         recovered = None if truth is None else recovery(held, truth).score
         return replace(run, factorization=held, assessment=scores, recovery=recovered)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         kind = "" if isinstance(error, GpubmfError) else f"{type(error).__name__}: "
         return replace(run, error=f"{kind}{error}")
 
@@ -154,7 +156,8 @@ def _call(
     """The call to time, with all that is not the method's own work done."""
     shared = {name: value for name, value in shared.items() if value is not None}
     if callable(method):
-        return functools.partial(method, _for_function(data), **_accepted(method, shared, options))
+        arguments = arguments_for(method, shared, options)
+        return functools.partial(method, _for_function(data), **arguments)
     _ = data.rows, data.columns
     _warm_up(data, method, device, is_limited=bool(shared.keys() & {"k", "coverage"}))
     return functools.partial(factorize, data, method, device=device, **{**shared, **options})
@@ -177,13 +180,3 @@ def _for_function(data: BitMatrix) -> np.ndarray:
     data = data.to_device("cpu")
     cells = data.to_array()
     return cells if data.missing is None else np.ma.masked_array(cells, data.missing.to_array())
-
-
-def _accepted(
-    function: Callable[..., Any], shared: Mapping[str, Any], options: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The shared settings that the function names, and all of its own options that it can take."""
-    parameters = inspect.signature(function).parameters
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    named = {name: value for name, value in shared.items() if name in parameters}
-    return named | {name: v for name, v in options.items() if takes_any or name in parameters}

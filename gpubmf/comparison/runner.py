@@ -44,8 +44,10 @@ def compare(
 
         - a method's name, or ``(name, options)``; `sweep` makes many of these;
         - a function from a bool array to a Factorization or (A, B), or ``(function, options)``.
-          It gets those of `k`, `coverage`, `time_limit` and `seed` that it has as parameters;
-        - a finished Factorization or (A, B), or a mapping from data set names to those.
+          It gets those of `k`, `coverage`, `time_limit` and `seed` that it takes, also through
+          ``**options`` or under a common other name, such as `rank` or `random_state`;
+        - a finished Factorization or (A, B), for the data of this call, or a mapping from data set
+          names to those.
     k : int or "planted", optional
         The most factors; "planted" is the true number of each data set.
     coverage : float, optional
@@ -60,7 +62,7 @@ def compare(
         Keep the comparison in this file, and write each run as soon as it ends. The runs that the
         file holds already are not done again, and are part of the result.
     again : label or list of labels
-        The methods whose saved runs are to be replaced.
+        The methods whose saved runs are to be replaced. They stay until a new one has succeeded.
     rank : bool
         Also bound the Boolean rank, and give each exact result's k over the lower bound.
     threshold, missing, device

@@ -1,18 +1,21 @@
 """The file of a saved comparison: an SQLite database, which takes each run as soon as it ends.
 
 Matrices and factors are .npz archives in it, and all else is JSON. Nothing in it is executed.
+Each row ends in a checksum of its other fields, since SQLite keeps none.
 """
 
 import io
 import json
 import sqlite3
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+import zlib
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpubmf.comparison import version1
 from gpubmf.comparison.entries import as_json, from_json
 from gpubmf.comparison.inputs import DataSet
 from gpubmf.comparison.plan import Limits, Plan
@@ -29,7 +32,8 @@ from gpubmf.kernels.words import full, n_words
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.quality.assessment import Assessment
 
-VERSION = 1
+VERSION = 2
+"""Version 1 lacks the checksums."""
 
 _SQLITE = b"SQLite format 3\0"
 _MARK, _MARK_AT = b"gBMF", 68
@@ -45,7 +49,11 @@ _TABLES = {
     "runs": "data TEXT, method TEXT, seed TEXT, about TEXT, factors BLOB, "
     "PRIMARY KEY (data, method, seed)",
 }
+"""The fields of each table, but for the checksum."""
 _PLAIN_FIELDS = "seconds", "error", "interrupted", "recovery", "late", "recipe"
+
+
+Field = str | int | bytes | None
 
 
 class Saved(NamedTuple):
@@ -70,13 +78,15 @@ def write(path: Path, saved: Saved, *, dropped: Iterable[Run] = (), anew: bool =
             if anew:
                 database.execute(f"DROP TABLE IF EXISTS {table}")
             database.execute(f"CREATE TABLE IF NOT EXISTS {table} ({columns})")
+            _add_checksums(database, table)
+        database.execute(f"PRAGMA user_version = {VERSION}")
         _put_plan(database, saved.plan)
         matches = "data = ? AND method = ? AND seed = ?"
         database.executemany(f"DELETE FROM runs WHERE {matches}", map(_key, dropped))
         for run in saved.runs:
             _put_run(database, run)
-        bounds = [(_name(name), lower) for name, lower in saved.lower_bounds.items()]
-        database.executemany("REPLACE INTO bounds VALUES (?, ?)", bounds)
+        for name, lower in saved.lower_bounds.items():
+            _put(database, "bounds", _name(name), int(lower))
 
 
 def append(path: Path, run: Run) -> None:
@@ -97,10 +107,9 @@ def _changing(path: Path) -> Iterator[sqlite3.Connection]:
         with closing(_connect(path)) as database:
             if is_new:
                 database.execute(f"PRAGMA application_id = {int.from_bytes(_MARK)}")
-                database.execute(f"PRAGMA user_version = {VERSION}")
             with database:
                 database.execute("BEGIN IMMEDIATE")
-                _require_our_version(database)
+                _known_version(database)
                 yield database
     except (sqlite3.Error, OverflowError, NewerFormatError) as error:
         raise InputError(f"{path} cannot be written: {error}") from None
@@ -110,22 +119,49 @@ def _connect(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(path.resolve(), timeout=_WAIT_SECONDS, isolation_level=None)
 
 
-def _require_our_version(database: sqlite3.Connection) -> None:
+def _known_version(database: sqlite3.Connection) -> int:
     (version,) = database.execute("PRAGMA user_version").fetchone()
     if version > VERSION:
         raise NewerFormatError(f"its format {version} needs a newer gpubmf")
+    return version
+
+
+def _checksum(*fields: Field) -> int:
+    checksum = 0
+    for field in fields:
+        checksum = zlib.crc32(
+            field if isinstance(field, bytes) else ascii(field).encode(), checksum
+        )
+    return checksum
+
+
+def _add_checksums(database: sqlite3.Connection, table: str) -> None:
+    """To a new table, or to one of version 1."""
+    columns = [name for _, name, *_ in database.execute(f"PRAGMA table_info({table})")]
+    if "checksum" not in columns:
+        database.create_function("checksum_of", len(columns), _checksum)
+        database.execute(f"ALTER TABLE {table} ADD COLUMN checksum INTEGER")
+        database.execute(f"UPDATE {table} SET checksum = checksum_of({', '.join(columns)})")
+
+
+def _put(database: sqlite3.Connection, table: str, *fields: Field, conflict: str = "") -> None:
+    """Add a row. It replaces one with its key, unless there is a clause for that `conflict`."""
+    command = f"INTO {table} VALUES ({'?, ' * len(fields)}?)"
+    command = f"INSERT {command} ON CONFLICT {conflict}" if conflict else f"REPLACE {command}"
+    database.execute(command, [*fields, _checksum(*fields)])
 
 
 def _put_plan(database: sqlite3.Connection, plan: Plan) -> None:
-    database.execute("REPLACE INTO limits VALUES (?)", [json.dumps(plan.limits._asdict())])
-    database.executemany("INSERT OR IGNORE INTO seeds VALUES (?)", [[str(s)] for s in plan.seeds])
-    update = "ON CONFLICT (name) DO UPDATE SET entry = excluded.entry"
-    methods = [(_name(label), as_json(entry)) for label, entry in plan.entries.items()]
-    database.executemany(f"INSERT INTO methods VALUES (?, ?) {update}", methods)
+    _put(database, "limits", json.dumps(plan.limits._asdict()))
+    for seed in plan.seeds:
+        _put(database, "seeds", str(seed), conflict="DO NOTHING")
+    in_its_place = "(name) DO UPDATE SET entry = excluded.entry, checksum = excluded.checksum"
+    for label, entry in plan.entries.items():
+        _put(database, "methods", _name(label), as_json(entry), conflict=in_its_place)
     present = {name for (name,) in database.execute("SELECT name FROM data")}
     for name, data in plan.data.items():
         if _name(name) not in present:
-            database.execute("INSERT INTO data VALUES (?, ?, ?, ?)", [_name(name), *_row_of(data)])
+            _put(database, "data", _name(name), *_row_of(data))
 
 
 def _row_of(data: DataSet) -> tuple[str, bytes, bytes | None]:
@@ -145,7 +181,7 @@ def _put_run(database: sqlite3.Connection, run: Run) -> None:
         curves = scores.undercover.tolist(), scores.overcover.tolist()
         about["assessment"] = *curves, scores.shape, scores.M
     row = *_key(run), json.dumps(about), _archive_of(run.factorization)
-    database.execute("REPLACE INTO runs VALUES (?, ?, ?, ?, ?)", row)
+    _put(database, "runs", *row)
 
 
 def _key(run: Run) -> tuple[str, str, str]:
@@ -170,12 +206,17 @@ def read(path: Path) -> Saved | None:
         return None
     with reporting_damage(path, "saved comparison"), closing(_connect(path)) as database:
         database.execute("BEGIN")
-        _require_our_version(database)
+        version = _known_version(database)
+        if database.execute("PRAGMA integrity_check").fetchall() != [("ok",)]:
+            raise ValueError("SQLite finds it damaged")
         if not database.execute("SELECT name FROM sqlite_master").fetchall():
             return None
 
-        def rows(table: str) -> sqlite3.Cursor:
-            return database.execute(f"SELECT * FROM {table} ORDER BY rowid")
+        def rows(table: str) -> Iterator[Sequence[Any]]:
+            for row in database.execute(f"SELECT * FROM {table} ORDER BY rowid"):
+                if version != 1 and row[-1] != _checksum(*row[:-1]):
+                    raise ValueError(f"one of its {table} does not match its checksum")
+                yield row if version == 1 else row[:-1]
 
         ((limits,),) = rows("limits")
         plan = Plan(
@@ -185,6 +226,8 @@ def read(path: Path) -> Saved | None:
             tuple(int(seed) for (seed,) in rows("seeds")),
         )
         runs = plan.in_order(_run(*row) for row in rows("runs"))
+        for run in runs if version == 1 else ():
+            version1.check_scores(run, plan.data[run.data])
         return Saved(runs, {_named(name): lower for name, lower in rows("bounds")}, plan)
 
 
@@ -194,8 +237,9 @@ def _named(text: str) -> Any:
 
 def _data_set(text: str, cells: bytes, truth: bytes | None) -> DataSet:
     about = json.loads(text)
-    with np.load(io.BytesIO(cells), allow_pickle=False) as archive:
-        parts = {name: _matrix(archive[name], *about["shape"]) for name in archive}
+    with factor_storage.opened(io.BytesIO(cells)) as archive:
+        names = [name.removesuffix(".npy") for name in archive.namelist()]
+        parts = {n: _matrix(factor_storage.entry(archive, n), *about["shape"]) for n in names}
     rows, columns = map(decode, about["labels"])
     X = parts["ones"].replace(row_labels=rows, column_labels=columns, missing=parts.get("unknown"))
     return DataSet(X, _factors(truth), about["level"] and Level(*about["level"]), about["family"])

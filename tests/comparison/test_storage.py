@@ -144,7 +144,7 @@ def test_damage_and_newer_formats_are_named(path):
         gpubmf.load(path)
     path.write_bytes(whole)
     with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(gpubmf.InputError, match="needs a newer gpubmf"):
         gpubmf.compare(X5, ["asso"]).save(path)
     with pytest.raises(gpubmf.InputError, match="needs a newer gpubmf"):
@@ -161,9 +161,53 @@ def test_data_on_a_card_are_saved_and_taken_up_again(cupy, path):
     assert c["planted", "grecond"].recovery == 1
 
 
-def test_format_1_still_opens(path):
-    path.write_bytes(gzip.decompress(Path(__file__).with_name("version1.sqlite.gz").read_bytes()))
+def unpack(version, path):
+    packed = Path(__file__).with_name(f"version{version}.sqlite.gz")
+    path.write_bytes(gzip.decompress(packed.read_bytes()))
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_format_opens(path, version):
+    unpack(version, path)
     c = gpubmf.load(path)
     assert c["five", "grecond"].assessment.errors.tolist() == [14, 6, 2]
     assert c["five", "grecond"].factorization.factors[0].columns == (1, 2)
     assert [row[0] for row in c.add(["asso"]).table("k").rows] == ["five", "planted rank=2"]
+
+
+def test_a_file_of_format_1_goes_on_in_the_new_format(path):
+    unpack(1, path)
+    before = gpubmf.load(path)
+    before.add(["grecond", "asso"], save=path)
+    kept = [record for record in gpubmf.load(path).records() if record["method"] != "asso"]
+    assert [r["seconds"] for r in kept] == [r["seconds"] for r in before.records()]
+    with closing(sqlite3.connect(path)) as database:
+        assert database.execute("PRAGMA user_version").fetchone() == (2,)
+
+
+def test_damaged_scores_of_format_1_are_noticed(path):
+    unpack(1, path)
+    whole = path.read_bytes()
+    for old, new in (b'"assessment": [[14', b'"assessment": [[15'), (b'y": 1.0', b'y": 0.0'):
+        path.write_bytes(whole.replace(old, new))
+        with pytest.raises(gpubmf.InputError, match="do not fit its factors"):
+            gpubmf.load(path)
+
+
+def test_a_flipped_bit_is_refused_or_changes_nothing(path):
+    def contents(c):
+        factors = [list(run.factorization.factors) for run in c]
+        data = [(one.X.to_pairs(), one.X.missing) for one in c.plan.data.values()]
+        return c.records(), c.lower_bounds, c.plan[1:], factors, data
+
+    X = pd.DataFrame(X5, list("abcde"))
+    expected = contents(gpubmf.compare(X, ["asso"], k=3, seeds=[7], rank=True, save=path))
+    whole, refused = path.read_bytes(), 0
+    places = np.flatnonzero(np.frombuffer(whole, np.uint8))[::5].tolist()
+    for at in places:
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 1 << at % 8]) + whole[at + 1 :])
+        try:
+            assert contents(gpubmf.load(path)) == expected
+        except gpubmf.InputError:
+            refused += 1
+    assert refused > len(places) / 2
