@@ -1,15 +1,15 @@
 """A digest of what an entry computes, so that saved runs are not taken for those of a changed one.
 
 It covers the options, the user's code, and every value that this code holds or names: defaults,
-closures, attributes and global variables. Modules and installed code count by their names, and an
-installed function by its own bytecode too.
+closures, attributes and global variables. Installed code counts by its name, and an installed
+function by its own bytecode too.
 """
 
 import functools
 import inspect
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dis import get_instructions
 from pathlib import Path
 from types import CodeType, FunctionType, MappingProxyType, ModuleType
@@ -28,6 +28,7 @@ UNKNOWN = "unknown"
 """How the recipe of an entry starts that cannot be pickled. No two such recipes are equal."""
 
 _FOLDERS_OF_PACKAGES = {"site-packages", "dist-packages"}
+_READS_AN_ATTRIBUTE = {"LOAD_ATTR", "LOAD_METHOD"}
 _left_by_runs: dict[str, str] = {}
 """From the digest of an entry after its runs to its recipe before them."""
 
@@ -90,7 +91,7 @@ def _parts_of(value: object) -> list[object] | None:
         case CodeType():
             arguments = value.co_argcount, value.co_kwonlyargcount, value.co_varnames
             return [value.co_code, value.co_consts, value.co_names, arguments]
-        case type() if not _is_installed(sys.modules.get(value.__module__)):
+        case type() if not (_is_installed(sys.modules.get(value.__module__)) and _is_named(value)):
             members = {name: part for name, part in vars(value).items() if _is_written(name, part)}
             return [value.__name__, value.__bases__, members]
         case ModuleType():
@@ -117,24 +118,38 @@ def _parts_of(value: object) -> list[object] | None:
 
 def _parts_of_function(function: FunctionType) -> list[object]:
     is_installed = _is_installed(sys.modules.get(function.__globals__.get("__name__", "")))
-    if is_installed and _is_found_by_name(function):
+    if is_installed and _is_named(function):
         code = None if is_ours(function) else getattr(inspect.unwrap(function), "__code__", None)
         defaults = None if code is None else (function.__defaults__, function.__kwdefaults__)
         return [function.__module__, function.__qualname__, code, defaults]
     code, cells = function.__code__, function.__closure__ or ()
-    names = () if is_installed else _global_names(code)
-    variables = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    variables = {} if is_installed else _variables_of(code, function.__globals__)
     closure = [cell.cell_contents for cell in cells]
     defaults = function.__defaults__, function.__kwdefaults__
     return [code, defaults, closure, variables, vars(function)]
 
 
-def _global_names(code: CodeType) -> Iterator[str]:
-    """Also those in its comprehensions and inner functions."""
-    yield from (step.argval for step in get_instructions(code) if step.opname == "LOAD_GLOBAL")
+def _variables_of(code: CodeType, namespace: Mapping[str, object]) -> dict[str, object]:
+    """The globals that the code reads. ``module.name`` is one, if the module is the user's."""
+    variables: dict[str, object] = {}
+    path, value = "", None
+    for step in get_instructions(code):
+        if step.opname == "LOAD_GLOBAL":
+            path, value = step.argval, namespace.get(step.argval)
+        elif step.opname in _READS_AN_ATTRIBUTE and _is_a_module_of_the_users(value):
+            path, value = f"{path}.{step.argval}", vars(value).get(step.argval)
+        elif step.opname != "EXTENDED_ARG":
+            path, value = "", None
+        if path:
+            variables[path] = value
     for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _global_names(constant)
+        if isinstance(constant, CodeType):  # A comprehension or an inner function.
+            variables |= _variables_of(constant, namespace)
+    return variables
+
+
+def _is_a_module_of_the_users(value: object) -> bool:
+    return isinstance(value, ModuleType) and not _is_installed(value)
 
 
 def _is_installed(module: ModuleType | None) -> bool:
@@ -143,15 +158,16 @@ def _is_installed(module: ModuleType | None) -> bool:
         return False
     package = module.__name__.partition(".")[0]
     folders = Path(getattr(module, "__file__", None) or "").parts
-    is_known = package == "gpubmf" or package in sys.stdlib_module_names
+    is_known = package in ("gpubmf", "joblib") or package in sys.stdlib_module_names
     return is_known or not _FOLDERS_OF_PACKAGES.isdisjoint(folders)
 
 
-def _is_found_by_name(function: FunctionType) -> bool:
-    place: object = sys.modules.get(function.__module__)
-    for name in function.__qualname__.split("."):
+def _is_named(value: FunctionType | type) -> bool:
+    """Whether its name leads to it, as it does not for one that a function has made."""
+    place: object = sys.modules.get(value.__module__)
+    for name in value.__qualname__.split("."):
         place = getattr(place, name, None)
-    return getattr(place, "__func__", place) is function
+    return getattr(place, "__func__", place) is value or place is value
 
 
 def _is_written(name: str, member: object) -> bool:

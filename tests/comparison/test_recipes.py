@@ -71,6 +71,11 @@ def script(text):
 
 
 CALLS_HELPER = "\ndef mine(X): return gpubmf.factorize(X, k=helper())"
+IN_A_MODULE = """
+utils = type(functools)("utils")
+utils.depth = NUMBER
+def mine(X): return [gpubmf.factorize(X, k=utils.depth) for _ in range(1)][0]
+"""
 IN_A_CLASS = """
 class Base:
     @property
@@ -97,6 +102,7 @@ MAKERS = {
     "helper": script("def helper(n=2): return helper(n - 1) if n else NUMBER" + CALLS_HELPER),
     "cached helper": script("@functools.cache\ndef helper(): return NUMBER" + CALLS_HELPER),
     "compiled helper": script("@numba.njit\ndef helper(): return NUMBER" + CALLS_HELPER),
+    "module": script(IN_A_MODULE),
     "base class": script(IN_A_CLASS),
     "fixed matrix": lambda k: fixed(k, gpubmf.as_matrix),
     "fixed frame": lambda k: fixed(k, pd.DataFrame),
