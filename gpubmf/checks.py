@@ -11,6 +11,8 @@ import numpy as np
 from gpubmf.errors import InputError
 
 MAX_WEIGHT = 10**6
+MAX_COUNT = 2**40
+"""More rows, columns or factors than any job has. A larger limit would mean the same."""
 
 
 def scalar(value: Any) -> Any:
@@ -54,13 +56,20 @@ def exact(name: str, value: Any) -> Fraction:
     value = scalar(value)
     if isinstance(value, Fraction):
         return value
-    if isinstance(value, bool) or not isinstance(value, Real) or not math.isfinite(value):
+    if isinstance(value, bool) or not isinstance(value, Real) or not _fits_a_float(value):
         raise InputError(f"{name} must be a finite number, not {value!r}")
     if isinstance(value, int):
         return Fraction(value)
     written = Fraction(str(value))
     simple = written.limit_denominator(10**6)
     return simple if float(simple) == float(written) else written
+
+
+def _fits_a_float(value: Real) -> bool:
+    try:
+        return math.isfinite(value)
+    except OverflowError:
+        return False
 
 
 def share(name: str, value: Any) -> Fraction:

@@ -29,6 +29,8 @@ class Attempt:
     """One run of a method on a matrix. `solution` holds what it has found, at any moment."""
 
     def __init__(self, method: Method, matrix: BitMatrix, goal: Goal, device: str = "auto") -> None:
+        if goal.k is not None:
+            goal = goal._replace(k=min(goal.k, checks.MAX_COUNT))
         self.method, self.goal, self._device = method, goal, device
         self._matrix, self._is_turned = matrix, False
         self._merged = Merged(Context.of(matrix))

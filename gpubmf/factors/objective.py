@@ -75,6 +75,10 @@ class Objective:
             least, most = getattr(self, f"min_{lines}"), getattr(self, f"max_{lines}")
             if most is not None and least > most:
                 raise InputError(f"min_{lines}={least} is above max_{lines}={most}")
+            object.__setattr__(self, f"min_{lines}", min(least, checks.MAX_COUNT))
+        for name in _CAPS:
+            if (getattr(self, name) or 0) > checks.MAX_COUNT:
+                object.__setattr__(self, name, None)
 
     @classmethod
     def of(cls, method: str | None, options: Mapping[str, Any]) -> "Objective":

@@ -39,7 +39,7 @@ def test_a_generous_limit_changes_nothing(method):
     assert rectangles(found) == rectangles(gpubmf.factorize(X, method, k=4, **options))
 
 
-@pytest.mark.parametrize("limit", [0, -1, math.nan, "1"])
+@pytest.mark.parametrize("limit", [0, -1, math.nan, "1", pytest.param(10**400, id="10**400")])
 def test_a_bad_limit_is_refused(limit):
     with pytest.raises(gpubmf.InputError, match="time_limit"):
         gpubmf.factorize(X, time_limit=limit)
