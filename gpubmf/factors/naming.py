@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 from gpubmf.errors import InputError
@@ -32,11 +32,11 @@ def words_of(f: _HasMatrices) -> Words:
     return Words(f.packed_A.headings[0], factor, f.packed_B.headings[1])
 
 
-def unused_names(word: str, taken: Iterable[Hashable]) -> Iterator[str]:
-    """Such as role7, role8, ... They count on from the highest of `taken`, and fill no gap."""
+def number_after(word: str, names: Iterable[Hashable]) -> int:
+    """The number after the highest of the `names` that are numbered: 8 after role7."""
     pattern = re.compile(rf"{re.escape(word)}(\d{{1,18}})", re.ASCII)
-    numbers = [int(found[1]) for name in taken if (found := pattern.fullmatch(str(name)))]
-    return (f"{word}{number}" for number in itertools.count(max(numbers, default=-1) + 1))
+    numbers = [int(found[1]) for name in names if (found := pattern.fullmatch(str(name)))]
+    return max(numbers, default=-1) + 1
 
 
 def names_called(names: Sequence[Hashable], word: str) -> Labels:
@@ -48,7 +48,7 @@ def names_called(names: Sequence[Hashable], word: str) -> Labels:
     wanted = [
         word + found[1] if found else name for name, found in zip(names, made_up, strict=True)
     ]
-    spare = unused_names(word, wanted)
+    spare = (f"{word}{number}" for number in itertools.count(number_after(word, wanted)))
     result = [
         next(spare) if found and name in own else name
         for name, found in zip(wanted, made_up, strict=True)

@@ -4,13 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpubmf.factors.cover import covered, covered_twice
+from gpubmf.factors.cover import covered
 from gpubmf.factors.factorization import Factorization, FactorsLike, as_factorization
 from gpubmf.factors.objective import Objective
-from gpubmf.kernels.devices import Cells, Extents, Intents, Line, beside, to_host
-from gpubmf.kernels.primitives import product, transpose
-from gpubmf.kernels.words import copy, line_of, members, occupied, put, take
+from gpubmf.kernels import watch
+from gpubmf.kernels.devices import Extents, Intents, beside, to_host
+from gpubmf.kernels.primitives import transpose
+from gpubmf.kernels.words import blocks, line_of, n_words, occupied
+from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix
+
+_ROWS_PER_SLICE = 1 << 20
 
 
 def prune(
@@ -45,7 +49,7 @@ def prune(
     """
     data = as_matrix(X, threshold=threshold, missing=missing)
     factors = as_factorization(factorization, data)
-    needed = covered(factors.extents, factors.intents, data.shape[1])
+    needed = BitMatrix(data.shape, columns=covered(factors.extents, factors.intents, data.shape[1]))
     extents, intents = pruned(factors.extents, factors.intents, needed, factors.objective)
     slim = replace(
         factors,
@@ -56,32 +60,39 @@ def prune(
 
 
 def pruned(
-    extents: Extents, intents: Intents, needed: Cells, objective: Objective, rigid: int = 0
+    extents: Extents,
+    intents: Intents,
+    needed: BitMatrix,
+    objective: Objective,
+    keeps_columns: np.ndarray | None = None,
+    n_fixed: int = 0,
 ) -> tuple[Extents, Intents]:
     """Each factor cut down to the rows and columns of the `needed` cells that it alone covers.
 
-    The first `rigid` factors keep their columns.
+    It runs on the host, from the last factor to the first. Those marked in `keeps_columns` (k,)
+    lose only rows. So do the first `n_fixed`, and only rows that need no more than the other fixed.
     """
-    k, m = extents.shape[0], needed.shape[0]
-    extents, old_intents = copy(extents), to_host(intents)
-    new_intents, holders = np.array(old_intents), transpose(intents, m)
-    for factor in reversed(range(k)):
-        columns = members(old_intents[factor])
-        own_holders = take(holders, columns)
-        alone = extents[factor, :] & take(needed, columns) & ~covered_twice(extents, own_holders)
-        all_of_them = beside(line_of(np.arange(len(columns)), len(columns), columns), extents)
-        rows = product(all_of_them[None, :], alone)[0, :]
-        extents[factor, :] = _at_least(objective.min_rows, rows, extents[factor, :])
-        if factor >= rigid:
-            busy = line_of(columns[to_host(occupied(alone))], m, columns)
-            new_intents[factor] = _at_least(objective.min_columns, busy, old_intents[factor])
-            gone = members(old_intents[factor] & ~new_intents[factor])
-            put(holders, gone, take(holders, gone) & ~line_of([factor], k, holders))
-    return extents, beside(new_intents, intents)
+    from gpubmf.kernels.sweeps.pruning import Pruning, PruningWorkspace, prune_factors
 
-
-def _at_least(least: int, part: Line, whole: Line) -> Line:
-    """`part` of `whole`, filled up to `least` members unless it is empty."""
-    if least == 1 or not 0 < (size := len(members(part))) < least:
-        return part
-    return part | line_of(members(whole & ~part)[: least - size], 64 * part.shape[0], part)
+    (n, m), k = needed.shape, extents.shape[0]
+    is_rigid = np.arange(k) < n_fixed
+    if keeps_columns is not None:
+        is_rigid |= keeps_columns
+    new_extents, new_intents = (np.array(to_host(side), order="C") for side in (extents, intents))
+    job = Pruning(
+        new_extents,
+        new_intents,
+        factors_of_row=np.array(transpose(new_extents, n), order="C"),
+        needed=np.ascontiguousarray(to_host(needed.rows)),
+        keeps_columns=line_of(np.flatnonzero(is_rigid), k, new_intents),
+        n_fixed=n_fixed,
+        min_rows=objective.min_rows,
+        min_columns=objective.min_columns,
+    )
+    lists = (np.empty(size, np.int64) for size in (max(n, m), k, n_words(m)))
+    space = PruningWorkspace(*lists, *(np.empty(n_words(size), np.uint64) for size in (n, m)))
+    last_first = np.arange(k - 1, -1, -1, dtype=np.int64)
+    for some in blocks(k, n, _ROWS_PER_SLICE):
+        watch.pulse()
+        prune_factors(job, space, last_first[some])
+    return beside(new_extents, extents), beside(new_intents, intents)

@@ -13,7 +13,7 @@ from gpubmf.kernels.duplicates import fingerprints
 from gpubmf.kernels.primitives import count, derive, pack, transpose
 from gpubmf.kernels.words import line_of, members, occupied, select
 from gpubmf.matrix.bitmatrix import BitMatrix
-from gpubmf.search.atoms import finest_cut
+from gpubmf.search.atoms import sure_width
 from gpubmf.search.problem import Problem
 
 Factors = tuple[Extents, Intents]
@@ -40,29 +40,43 @@ def without_zeros(data: BitMatrix, factors: Factors) -> Factors:
     return extents & holding(data, intents), intents
 
 
+def gaining_rows(problem: Problem, intents: Intents) -> Extents:
+    """For each intent, the rows whose errors it lowers, whatever the size and the limits."""
+    objective = problem.objective
+    rule = "regress" if may_cover_zeros(problem) else "contain"
+    errors_only = Objective(objective.w_plus, objective.w_minus, objective.overcover)
+    return RULES[rule](problem.data, intents, errors_only)
+
+
+def may_cover_zeros(problem: Problem) -> bool:
+    return problem.objective.overcover and not problem.is_exact
+
+
 def with_idle_rows_placed(problem: Problem, factors: Factors) -> Factors:
     """The factors, and in them the rows that were in none, where they gain."""
-    (extents, intents), data, objective = factors, problem.data, problem.objective
-    is_idle = pack(~occupied(transpose(extents, data.shape[0]))[None, :])
-    rule = "regress" if objective.overcover and not problem.is_exact else "contain"
-    errors_only = Objective(objective.w_plus, objective.w_minus, objective.overcover)
-    return extents | (RULES[rule](data, intents, errors_only) & is_idle), intents
+    extents, intents = factors
+    is_idle = pack(~occupied(transpose(extents, problem.data.shape[0]))[None, :])
+    return extents | (gaining_rows(problem, intents) & is_idle), intents
 
 
-def slimmed(problem: Problem, factors: Factors, rigid: int = 0) -> Factors:
+def slimmed(problem: Problem, factors: Factors, keeps_columns: np.ndarray | None = None) -> Factors:
     """The factors without their needless lines, where lines cost anything or are limited."""
     if problem.is_plain:
         return factors
-    return pruned(*factors, problem.data.columns, problem.objective, max(rigid, problem.n_fixed))
+    return pruned(*factors, problem.data, problem.objective, keeps_columns, problem.n_fixed)
 
 
 def lawful(problem: Problem, factors: Factors, *, shortens: bool = True) -> Factors:
     """The factors cut to the limits, without those that are left empty and not fixed."""
-    shape, xp = problem.data.shape, namespace(factors[0])
-    extents, intents = within_limits(
-        *factors, problem.objective, shape, problem.n_fixed, shortens=shortens
-    )
-    is_fixed = xp.arange(extents.shape[0], device=extents.device) < problem.n_fixed
+    shape, n_fixed = problem.data.shape, problem.n_fixed
+    factors = within_limits(*factors, problem.objective, shape, n_fixed, shortens=shortens)
+    return without_empty(factors, n_fixed)
+
+
+def without_empty(factors: Factors, n_fixed: int) -> Factors:
+    """The first `n_fixed` factors, and those of the others that cover anything."""
+    extents, intents = factors
+    is_fixed = namespace(extents).arange(extents.shape[0], device=extents.device) < n_fixed
     extents, intents = select(is_fixed | (occupied(extents) & occupied(intents)), extents, intents)
     return extents, intents
 
@@ -84,7 +98,7 @@ def _cut_tight_rows(data: BitMatrix, objective: Objective, factors: Factors) -> 
         return factors
     ones = to_host(count(data.rows))
     is_open = to_host(occupied(data.rows & ~covered(intents, extents, n)))
-    is_tight = is_open & (ones > min(load, m) * (width - finest_cut(width) + 1))
+    is_tight = is_open & (ones > min(load, m) * sure_width(width, m))
     tight = np.flatnonzero(is_tight)
     if not len(tight):
         return factors

@@ -34,7 +34,7 @@ class Atoms(NamedTuple):
         if most is not None and most < n:
             position, sizes = _positions(labels)
             bulk = sizes - sizes % most
-            in_rest = bulk + (position - bulk) // finest_cut(most)
+            in_rest = bulk + (position - bulk) // _finest_cut(most)
             labels = labels * n + np.where(position < bulk, position // most, in_rest)
         if are_divisible:
             labels = np.unique(labels, return_inverse=True)[1]
@@ -59,6 +59,11 @@ def _positions(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return position, sizes[labels]
 
 
-def finest_cut(most: int) -> int:
+def _finest_cut(most: int) -> int:
     """The heaviest atom, other than one that fills a factor of `most` lines by itself."""
     return -(-most // _PIECES)
+
+
+def sure_width(most: int | None, lines: int) -> int:
+    """How many of all `lines` a factor of at most `most` holds, however their atoms are cut."""
+    return lines if most is None or most >= lines else most - _finest_cut(most) + 1

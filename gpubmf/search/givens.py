@@ -1,16 +1,20 @@
 """The factors that a user brings to a search, `fixed` and `start`: matched by label, and named."""
 
-from collections.abc import Hashable, Sequence
+import itertools
+import warnings
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gpubmf import checks
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import Factorization, FactorsLike, as_factorization
-from gpubmf.factors.naming import unused_names, words_of
-from gpubmf.kernels.devices import Intents, to_host
+from gpubmf.factors.naming import number_after, words_of
+from gpubmf.io.tables import excerpt
+from gpubmf.kernels.devices import Extents, Intents, namespace, to_host
 from gpubmf.kernels.primitives import count
-from gpubmf.kernels.words import blank, n_words
+from gpubmf.kernels.words import blank, line_of, members, n_words, occupied, take
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix, require_known
 from gpubmf.matrix.labels import Labels, headed, heading_of, is_default, named, positions_of
@@ -24,6 +28,8 @@ class Givens:
     start: Factorization | None
     has_moved: bool
     """Whether the data has other rows or columns than `start` had."""
+    lost_columns: Mapping[Hashable, Sequence[Hashable]]
+    """The columns that the data lack, by fixed factor. One that has no others is left out."""
 
     @classmethod
     def of(
@@ -32,38 +38,78 @@ class Givens:
         fixed: FactorsLike | MatrixLike | None,
         start: FactorsLike | MatrixLike | None,
     ) -> "Givens":
-        own_fixed = None if fixed is None else _fixed_on(data, _as_factors(fixed, data, "fixed"))
+        own_fixed, lost = None, {}
+        if fixed is not None:
+            given = _as_factors(fixed, data, "fixed")
+            own_fixed, lost = _fixed_on(data, given), _lost_columns(data, given)
         if start is None:
-            return cls(own_fixed, None, has_moved=False)
+            return cls(own_fixed, None, has_moved=False, lost_columns=lost)
         old = _as_factors(start, data, "start")
         A = _without_leavers(old.packed_A, data.row_labels)
         B = _without_leavers(old.packed_B.T, data.column_labels).T
         staying = replace(old, packed_A=A, packed_B=B)
         has_moved = not old.shape == staying.shape == data.shape or not A.count()
-        return cls(own_fixed, _matched(staying, data, "start"), has_moved)
+        return cls(own_fixed, _matched(staying, data, "start"), has_moved, lost)
 
-    def name(self, found: Factorization) -> Factorization:
-        """`found`, in which each factor with the columns of a given one has that one's name."""
+    def warn_of_lost_columns(self) -> None:
+        if not self.lost_columns:
+            return
+        losses = [f"{name!r} loses {excerpt(lost)}" for name, lost in self.lost_columns.items()]
+        warnings.warn(f"the data lack columns of fixed factors: {'; '.join(losses)}", stacklevel=2)
+
+    def start_after_fixed(self) -> tuple[Extents, Intents] | None:
+        """The start, led by the fixed factors. One that it had already comes with its rows."""
+        fixed, start = self.fixed, self.start
+        if not start:
+            return None
+        if not fixed:
+            return start.extents, start.intents
+        places: dict[bytes, list[int]] = {}
+        for place, key in enumerate(keys_of(start.intents), fixed.k):
+            places.setdefault(key, []).append(place)
+        first = [
+            places[key].pop(0) if places.get(key) else place
+            for place, key in enumerate(keys_of(fixed.intents))
+        ]
+        order = np.array(first + sorted(itertools.chain(*places.values())), dtype=np.int64)
+        concat = namespace(start.intents).concat
+        extents = take(concat((fixed.extents, start.extents)), order)
+        return extents, take(concat((fixed.intents, start.intents)), order)
+
+    def name(self, found: Factorization, next_number: int | None) -> Factorization:
+        """`found`, in which each factor with the columns of a given one has that one's name.
+
+        The others get numbers that no factor has had. The options record the next such number, so
+        that a search which starts from this result does not reuse a name that has gone.
+        """
         givens = [f for f in (self.fixed, self.start) if f is not None]
-        if not givens:
+        if not givens and next_number is None:
             return found
-        names: list[Hashable] = list(self.fixed.names[: found.k]) if self.fixed else []
+        has_names = self.fixed is not None and self.fixed.packed_B.row_labels is not None
+        names: list[Hashable] = list(self.fixed.names) if self.fixed and has_names else []
+        taken = [*names, *(self.lost_columns if has_names else ())]
         heirs: dict[bytes, list[Hashable]] = {}
-        if self.start:
-            for name, key in zip(self.start.names, keys_of(self.start.intents), strict=True):
+        numbers = [next_number or 0]
+        if start := self.start:
+            for name, key in zip(start.names, keys_of(start.intents), strict=True):
                 if name not in names:
                     heirs.setdefault(key, []).append(name)
+            taken += start.names
+            # Without this record, its factors were numbered from 0 before any was renamed.
+            recorded = start.options.get("next_number")
+            numbers.append(start.k if recorded is None else checks.whole("next_number", recorded))
         called = [f for f in givens if heading_of(f.packed_B.row_labels)]
-        word = words_of((called or givens)[0]).factor
-        fresh = unused_names(word, [name for f in givens for name in f.names])
+        word = words_of(called[0]).factor if called else "factor"
+        fresh = itertools.count(max(*numbers, number_after(word, taken)))
         for key in keys_of(found.intents)[len(names) :]:
-            names.append(heirs[key].pop(0) if heirs.get(key) else next(fresh))
+            names.append(heirs[key].pop(0) if heirs.get(key) else f"{word}{next(fresh)}")
         labels = headed(tuple(names), word) if called else tuple(names)
-        A, B = (
-            found.packed_A.replace(column_labels=labels),
-            found.packed_B.replace(row_labels=labels),
+        return replace(
+            found,
+            packed_A=found.packed_A.replace(column_labels=labels),
+            packed_B=found.packed_B.replace(row_labels=labels),
+            options={**found.options, "next_number": next(fresh)},
         )
-        return replace(found, packed_A=A, packed_B=B)
 
 
 def keys_of(intents: Intents) -> list[bytes]:
@@ -124,21 +170,23 @@ def _without_leavers(side: BitMatrix, wanted: Labels) -> BitMatrix:
 
 
 def _fixed_on(data: BitMatrix, given: Factorization) -> Factorization:
-    B, names = given.packed_B, given.names
-    is_present = _is_present(B.column_labels, data.column_labels)
-    if is_present is not None:
-        _require_present(given, names, ~is_present & (to_host(count(B.columns)) > 0))
-    B = _without_leavers(B.T, data.column_labels).T
-    if not (widths := to_host(count(B.rows))).all():
-        raise InputError(f"the fixed factor {names[int(widths.argmin())]!r} has no columns")
-    return _matched(replace(_without_rows(B, data), method=given.method), data, "fixed")
+    """The factors without the columns that the data lack, and without those that had no others."""
+    if not (widths := to_host(count(given.intents))).all():
+        raise InputError(f"the fixed factor {given.names[int(widths.argmin())]!r} has no columns")
+    B = _without_leavers(given.packed_B.T, data.column_labels).T
+    fixed = _matched(replace(_without_rows(B, data), method=given.method), data, "fixed")
+    return fixed[occupied(fixed.intents)]
 
 
-def _require_present(given: Factorization, names: Sequence[Hashable], lost: np.ndarray) -> None:
-    if lost.any():
-        (column,) = named(np.flatnonzero(lost)[:1], given.column_labels)
-        holder = next(at for at, factor in enumerate(given.factors) if column in factor.columns)
-        raise InputError(
-            f"the fixed factor {names[holder]!r} has the column {column!r}, which the data lack; "
-            "take it out of the factor, or add it to the data with .reindex(columns=...)"
-        )
+def _lost_columns(data: BitMatrix, given: Factorization) -> dict[Hashable, Sequence[Hashable]]:
+    """The columns that the data lack, for each factor that has any."""
+    is_present = _is_present(given.column_labels, data.column_labels)
+    if is_present is None:
+        return {}
+    intents = to_host(given.intents)
+    lost = intents & line_of(np.flatnonzero(~is_present), len(is_present), intents)
+    return {
+        name: named(members(columns), given.column_labels)
+        for name, columns in zip(given.names, lost, strict=True)
+        if columns.any()
+    }

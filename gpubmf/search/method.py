@@ -16,6 +16,7 @@ from gpubmf.factors.factorization import Factorization, FactorsLike
 from gpubmf.factors.objective import Objective
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike
+from gpubmf.search import admission
 from gpubmf.search.exact.cover import ExactCover
 from gpubmf.search.exactly import improve
 from gpubmf.search.feasibility import require_lawful, require_reachable
@@ -49,6 +50,7 @@ def search(
     max_factors_per_column: int | None = None,
     fixed: FactorsLike | MatrixLike | None = None,
     start: FactorsLike | MatrixLike | None = None,
+    next_number: int | None = None,
     client: Any = None,
 ) -> Iterator[Solution]:
     """Improve on the greedy factorizations of X (n, m) by revisiting their factors.
@@ -76,13 +78,18 @@ def search(
     max_factors_per_row, max_factors_per_column : int
         In how many factors a row, and a column, may be.
     fixed : Factorization or (k, m) Boolean matrix, optional
-        Factors that come first, with their columns and names. Their rows are chosen afresh, and
-        may be none. They count towards `k`.
+        Factors that come first, with their columns and names. They count towards `k`. A row gets
+        each whose columns it has all, unless a limit forbids it or its other fixed factors already
+        give them. Columns that the data lack are taken out of them, with a warning.
     start : Factorization, (A, B) or B, optional
         A factorization to improve, matched by label: rows and columns that have left are dropped,
         and new ones are placed. A factor that survives keeps its name. If the start keeps the
-        limits, the result is never worse. If it no longer meets the goal, or its rows or columns
-        have changed, a factor is given up only to save over half of a typical factor's size.
+        limits, the result is never worse, but for the rows that `fixed` adds to its size. If it no
+        longer meets the goal, or its rows or columns have changed, a factor is given up only to
+        save over half of a typical factor's size.
+    next_number : int, optional
+        The least number in the name of a new factor. A result records how far it has counted, and
+        passes that on as a `start`, so that no name is used twice.
     client : dask.distributed.Client, optional
         Search on a cluster: eight islands each spend the `effort`, and exchange their best four
         times. The result does not depend on the number of workers, or on losing one. Under a
@@ -118,14 +125,17 @@ def search(
         max_factors_per_column=max_factors_per_column,
     )
     data, givens = context.matrix, Givens.of(context.matrix, fixed, start)
+    checks.whole("next_number", 0 if next_number is None else next_number)
     require_reachable(data, objective, goal)
     if given := givens.fixed:
         require_lawful(given, objective, goal)
-        yield Solution(given.extents, given.intents, data.count(), leading=given.k)
+        givens.warn_of_lost_columns()
     if goal.k == 0 or not data.count():
         return
     if _asks_for_the_rank(data, objective, goal, givens):
-        yield from improve(ExactCover(data, rng, objective.min_rows), givens.start, budget)
+        covers = improve(ExactCover(data, rng, objective.min_rows), givens.start, budget)
+        most = givens.start.k if givens.start else math.inf
+        yield from (cover for cover in covers if cover.extents.shape[0] <= most)
         return
 
     # A refit is fastest with the long side packed. But given factors are known by their columns,
@@ -166,19 +176,44 @@ def _asks_for_the_rank(data: BitMatrix, objective: Objective, goal: Goal, givens
         return False
     if not (start := givens.start):
         return True
-    _, scored = Problem(data, objective, goal, 1).scored(start.extents, start.intents)
+    problem = Problem(data, objective, goal, 1)
+    _, scored = problem.scored(*admission.lawful(problem, (start.extents, start.intents)))
     return not scored.error
 
 
 def _finish(found: Factorization, data: BitMatrix, options: Mapping[str, Any]) -> Factorization:
-    """Pass on the names of given factors, and say so if it was the limits that ended the search."""
-    found = Givens.of(data, options.get("fixed"), options.get("start")).name(found)
-    if options.get("k") is None and options.get("coverage") in (None, 1):
+    """Pass on given factors and their names, and say so if the limits ended the search."""
+    givens = Givens.of(data, options["fixed"], options["start"])
+    if not found.k and any(given and given.k for given in (givens.fixed, givens.start)):
+        found = _as_given(found, data, givens, options)
+    found = givens.name(found, options["next_number"])
+    has_k, has_coverage = options["k"] is not None, options["coverage"] not in (None, 1)
+    if not has_k and not has_coverage:
         found = replace(found, rule="contain")  # It covers no zero, even if it is unfinished.
-    has_caps = set(found.objective.limits) - {"min_rows"}
-    if found.stop_reason == "no gain" and has_caps and options.get("k") is None:
+    # With k alone no error was promised, and an exact result leaves out what min_rows rules out.
+    limits = set(found.objective.limits)
+    is_hindered = limits if has_coverage else not has_k and limits - {"min_rows"}
+    if found.stop_reason == "no gain" and is_hindered:
         return replace(found, stop_reason="limits")
     return found
+
+
+def _as_given(
+    empty: Factorization, data: BitMatrix, givens: Givens, options: Mapping[str, Any]
+) -> Factorization:
+    """The result of a search that ended before its first solution, which is of the givens alone."""
+    first: Solution | Factorization
+    if not data.count():
+        first = givens.fixed or empty
+    else:
+        coverage = (
+            1 if options["coverage"] is None else checks.share("coverage", options["coverage"])
+        )
+        goal = Goal(options["k"], math.floor((1 - coverage) * data.count()))
+        own = {name: options[name] for name in SEARCH.defaults}
+        first = next(search(Context.of(data), goal, **own), empty)
+    found = Factorization.of(data, first.extents, first.intents)
+    return replace(empty, packed_A=found.packed_A, packed_B=found.packed_B)
 
 
 SEARCH = Method(

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -11,13 +12,14 @@ from gpubmf.factors.cover import covered
 from gpubmf.factors.objective import Objective
 from gpubmf.kernels import ahead
 from gpubmf.kernels.devices import Intents
-from gpubmf.kernels.words import take
+from gpubmf.kernels.words import blank, n_words
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import as_matrix
 from gpubmf.search import admission
 from gpubmf.search.admission import Factors, factors_of
 from gpubmf.search.bargain import least_size
 from gpubmf.search.exactly import exact_covers
+from gpubmf.search.fixed import FixedFactors
 from gpubmf.search.givens import Givens, keys_of
 from gpubmf.search.problem import Found, Problem
 from gpubmf.search.rebuild import rebuild
@@ -49,10 +51,28 @@ class Search:
     ) -> None:
         self.problem, self.budget, self.rng = problem, budget, rng
         self.found: list[Found] = []
-        self._fixed = None if fixed is None else (admission.holding(problem.data, fixed), fixed)
+        self._fixed_intents = fixed
         self.ideal: Found | None = None
         """The best start as it was before the limits were applied."""
         self._old_intents, self._bonus = Counter[bytes](), 0.0
+
+    @cached_property
+    def _fixed(self) -> FixedFactors | None:
+        problem, intents = self.problem, self._fixed_intents
+        if not problem.n_fixed:
+            return None
+        if intents is None:  # An island has them from the solutions that it was sent.
+            intents = self.found[0][1].intents[: problem.n_fixed, :]
+        return FixedFactors(problem.data, problem.objective, intents)
+
+    @cached_property
+    def _foundation(self) -> Factors:
+        """The fixed factors, if any, with rows in which they cover no zero."""
+        data = self.problem.data
+        if not (fixed := self._fixed):
+            extents, intents = (blank((0, n_words(size)), data.words) for size in data.shape)
+            return extents, intents
+        return fixed.first_rows(admission.holding(data, fixed.intents)), fixed.intents
 
     def merit(self, found: Found) -> tuple[float, ...]:
         """Lower is better. It is the problem's, less a bonus for each factor that survives."""
@@ -68,9 +88,10 @@ class Search:
     def openings(self, givens: Givens) -> Iterator[Found]:
         """The stages that need no solution of ours to begin from."""
         ahead.expect(*self._late_stages())
-        if start := givens.start:
-            yield from self._from_start((start.extents, start.intents), has_moved=givens.has_moved)
-        yield from self._greedy()
+        if start := givens.start_after_fixed():
+            yield from self._from_start(start, has_moved=givens.has_moved)
+        for foundation in self._foundations():
+            yield from self._greedy(foundation)
         yield from self._exact()
 
     def _late_stages(self) -> list[str]:
@@ -88,7 +109,7 @@ class Search:
     def improvements(self) -> Iterator[Found]:
         """The stages that improve on what was found."""
         for stage in self._rebuilt, self._fewest_errors, self._smallest_at_coverage:
-            yield from self.records(stage())
+            yield from self.records(map(self._by_the_rule, stage()))
 
     def records(self, results: Iterator[Found]) -> Iterator[Found]:
         """Those that are better than all before them. The last is added to `found`."""
@@ -99,41 +120,49 @@ class Search:
         if best:
             self.found.append(best)
 
-    def _with_fixed(self, factors: Factors) -> Factors:
-        return admission.joined(self._fixed, factors) if self._fixed else factors
+    def _enforced(self, factors: Factors) -> Factors:
+        """The factors, of which the first are the fixed ones, under the rule for those."""
+        if not self._fixed:
+            return factors
+        is_old = np.array([key in self._old_intents for key in keys_of(factors[1])])
+        factors = self._fixed.enforced(*factors, keeps_columns=is_old)
+        return admission.without_empty(factors, self._fixed.k)
+
+    def _by_the_rule(self, found: Found) -> Found:
+        """Every result passes through here, so no stage need know the rule for fixed factors."""
+        if not self._fixed:
+            return found
+        return self.problem.scored(*self._enforced(factors_of(found[1])))
 
     def _admit(self, factors: Factors) -> Found:
-        """Make a start of any factors."""
+        """Make a start of any factors, of which the first are the fixed ones."""
         problem = self.problem
         if not problem.is_plain:
-            factors = admission.slimmed(problem, self._with_fixed(factors))
+            factors = admission.slimmed(problem, factors)
             ideal = problem.best_prefix(*factors)
             self.ideal = min(ideal, self.ideal or ideal, key=problem.merit)
             factors = admission.lawful(problem, factors)
-        self.found.append(problem.best_prefix(*factors))
+        self.found.append(self._by_the_rule(problem.best_prefix(*factors)))
         return self.found[-1]
 
     def _from_start(self, factors: Factors, *, has_moved: bool) -> Iterator[Found]:
         """The user's start, mended with as few changes as may be if it is out of date."""
-        problem, data = self.problem, self.problem.data
-        if self._fixed:
-            taken = set(keys_of(self._fixed[1]))
-            own = np.flatnonzero([key not in taken for key in keys_of(factors[1])])
-            factors = take(factors[0], own), take(factors[1], own)
+        problem = self.problem
         if has_moved:
             factors = admission.with_idle_rows_placed(problem, factors)
-        clean = admission.without_zeros(data, factors)
         is_outdated = has_moved or problem.scored(*factors)[1].error > problem.enough
-        may_cover_zeros = problem.objective.overcover and not problem.is_exact
-        if is_outdated and (problem.is_exact or problem.enough > 0):
-            yield from self.records(self._mended(clean))
-        yield self._admit(factors if may_cover_zeros else clean)
+        is_outdated &= problem.is_exact or problem.enough > 0
+        if is_outdated:
+            self._old_intents = Counter(keys_of(factors[1])[problem.n_fixed :])
+        clean = self._enforced(admission.without_zeros(problem.data, factors))
+        if is_outdated:
+            yield from self.records(map(self._by_the_rule, self._mended(clean)))
+        yield self._admit(self._enforced(factors) if admission.may_cover_zeros(problem) else clean)
 
     def _mended(self, factors: Factors) -> Iterator[Found]:
         problem = self.problem
-        factors = self._with_fixed(factors)
         if problem.objective.limits:
-            factors = admission.slimmed(problem, factors, rigid=factors[0].shape[0])
+            factors = admission.slimmed(problem, factors, np.ones(factors[0].shape[0], bool))
         first = problem.cut(*admission.lawful(problem, factors))
         start = first[1]
         old = keys_of(start.intents)[problem.n_fixed :]
@@ -141,21 +170,48 @@ class Search:
         self._bonus = _LOYALTY * problem.size(start) / max(1, start.extents.shape[0])
         yield first
         budget = self.budget.part(_MENDING_SHARE)
-        for solution in rebuild(problem, start, budget, self.rng, len(old), self._bonus):
+        mended = rebuild(problem, start, self._fixed, budget, self.rng, len(old), self._bonus)
+        for solution in mended:
             yield problem.scored(*factors_of(solution))
 
-    def _greedy(self) -> Iterator[Found]:
+    def _foundations(self) -> list[Factors]:
+        """What the greedy methods add to.
+
+        On noisy data, given factors serve only if they cover zeros. So a second foundation does:
+        the user's start, or else the fixed factors with all the rows that gain by them.
+        """
+        problem, fixed, noisy = self.problem, self._fixed, None
+        if admission.may_cover_zeros(problem):
+            if self.found and problem.enough > 0:
+                noisy = self.found[-1][1]
+            if fixed and not (noisy and problem.covers_zeros(noisy)):
+                extents = fixed.first_rows(admission.gaining_rows(problem, fixed.intents))
+                _, noisy = problem.scored(extents, fixed.intents)
+        if noisy and problem.covers_zeros(noisy):
+            return [self._foundation, factors_of(noisy)]
+        return [self._foundation]
+
+    def _greedy(self, foundation: Factors) -> Iterator[Found]:
+        """The `foundation`, followed by each greedy factorization of the ones that it leaves."""
         problem, budget = self.problem, self.budget
-        if not problem.is_plain:
-            objective = problem.objective
+        objective, goal, rest = problem.objective, problem.goal, self._rest(foundation)
+        if size := foundation[0].shape[0]:
+            yield self._admit(foundation)
+            covered_zeros = problem.scored(*foundation)[1].error - rest.count()
+            k = None if goal.k is None else goal.k - size
+            goal = goal._replace(k=k, max_error=max(0, goal.max_error - covered_zeros))
+            if goal.met(0, rest.count()):
+                return
+        if size or not problem.is_plain:
             errors_only = Objective(objective.w_plus, objective.w_minus, objective.overcover)
-            problem = Problem(problem.data, errors_only, problem.goal, problem.effort)
+            problem = Problem(rest, errors_only, goal, problem.effort)
+        if objective.has_size or objective.limits:
             budget = budget.part(_GREEDY_SHARE)
         for solution in greedy_starts(problem, budget):
+            factors = admission.joined(foundation, factors_of(solution))
             if not self.found:  # Ctrl-C or the time limit may come while it is being ordered.
-                factors = self._with_fixed(factors_of(solution))
                 yield self.problem.cut(*admission.lawful(self.problem, factors))
-            yield self._admit(factors_of(solution))
+            yield self._admit(factors)
 
     def _exact(self) -> Iterator[Found]:
         """Near an exact factorization, a prefix of a good one is the best start."""
@@ -173,15 +229,16 @@ class Search:
             else self.budget.part(_CAPPED_SHARE if counts_factors else _EXACT_SHARE)
         )
         starts = [s for _, s in self.found if not problem.covers_zeros(s)]
-        for solution in exact_covers(self._rest(), starts, budget, self.rng, objective.min_rows):
-            yield self._admit(factors_of(solution))
+        rest = self._rest(self._foundation)
+        for solution in exact_covers(rest, starts, budget, self.rng, objective.min_rows):
+            yield self._admit(admission.joined(self._foundation, factors_of(solution)))
 
-    def _rest(self) -> BitMatrix:
-        """The data, in which the ones that the fixed factors cover are unknown."""
+    def _rest(self, foundation: Factors) -> BitMatrix:
+        """The data, in which the cells that the `foundation` covers are unknown."""
         data = self.problem.data
-        if not self._fixed:
+        if not foundation[0].shape[0]:
             return data
-        done = BitMatrix(data.shape, columns=covered(*self._fixed, data.shape[1]))
+        done = BitMatrix(data.shape, columns=covered(*foundation, data.shape[1]))
         return as_matrix(data, missing=done)
 
     def _rebuilt(self) -> Iterator[Found]:
@@ -198,7 +255,8 @@ class Search:
         if problem.goal.k is None:
             factors = admission.with_tight_lines_cut(problem, factors)
         budget = self.budget.part(1 if is_alone else share)
-        for solution in rebuild(problem, problem.scored(*factors)[1], budget, self.rng):
+        start = problem.scored(*factors)[1]
+        for solution in rebuild(problem, start, self._fixed, budget, self.rng):
             yield problem.scored(*factors_of(solution))
 
     def _fewest_errors(self) -> Iterator[Found]:

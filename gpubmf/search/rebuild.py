@@ -19,6 +19,7 @@ from gpubmf.kernels.devices import beside, require_memory, to_host
 from gpubmf.kernels.primitives import transpose
 from gpubmf.kernels.words import n_words
 from gpubmf.search.atoms import Atoms
+from gpubmf.search.fixed import FixedFactors
 from gpubmf.search.problem import Problem
 
 if TYPE_CHECKING:
@@ -46,12 +47,16 @@ _CROWDED = 0.9
 _SLACK = 0.05
 """The share of the allowed errors that is kept in hand at first, so that moves have room."""
 _PRICE_STEP = 1.05
-_YIELD_SECONDS = 0.25
+_YIELD_WORK = 1e8
+"""The work between two results. It is no time, for the caller's choice depends on which it sees."""
+_PINNED_SHARE = 0.5
+"""If the goal is not met after this share of the budget, pinned rows may leave fixed factors."""
 
 
 def rebuild(
     problem: Problem,
     start: Solution,
+    fixed: FixedFactors | None,
     budget: Budget,
     rng: np.random.Generator,
     kept: int = 0,
@@ -59,16 +64,20 @@ def rebuild(
 ) -> Iterator[Solution]:
     """Yield better and better solutions. `start` keeps the limits and covers no zero.
 
-    Its first factors are the problem's fixed ones. The next `kept` earn a `bonus` for
-    as long as they have their columns, and then nothing that costs more is accepted.
+    Its first factors are the `fixed` ones, which keep the pinned rows that they have. The next
+    `kept` earn a `bonus` for as long as they have their columns, and then nothing that costs more
+    is accepted.
     """
-    site = _Site(problem, start, kept, int(rng.integers(2**63)))
+    site = _Site(
+        problem, start, _pinned_in(start, fixed, problem.objective), kept, int(rng.integers(2**63))
+    )
     site.book.bonus = bonus
     budget = budget.part(
         1, most=_AMPLE_WORK_PER_LINE * (site.n_atoms + _SPARE_LINES) * problem.effort
     )
     work = min(_SLICE_WORK, budget.left / _SLICES)
-    best, held, last_yield = (math.inf, math.inf), None, -math.inf
+    best, held, since_yield = (math.inf, math.inf), None, math.inf
+    has_places = problem.objective.max_factors_per_row or problem.objective.max_rows
     while True:
         watch.pulse()
         used = budget.used
@@ -76,24 +85,40 @@ def rebuild(
         standing = site.advance(work if used < 1 else _SLICE_WORK, used, budget)
         if standing < best:
             best, held = standing, site.snapshot()
+        excess_errors, _ = best
+        if has_places and excess_errors and used > _PINNED_SHARE and site.is_filled:
+            site.pinned[:] = 0
         is_over = used == 1 and site.is_filled
-        if held and (is_over or watch.now() > last_yield + _YIELD_SECONDS):
+        since_yield += work
+        if held and (is_over or since_yield > _YIELD_WORK):
             yield site.restore(held)
-            held, last_yield = None, watch.now()
+            held, since_yield = None, 0
         if is_over:
             return
+
+
+def _pinned_in(start: Solution, fixed: FixedFactors | None, objective: Objective) -> np.ndarray:
+    """For each fixed factor, the rows that no move takes from it: none, or at least `min_rows`."""
+    if fixed is None:
+        return to_host(start.extents[:0, :])
+    pinned = fixed.pinned & to_host(start.extents[: fixed.k, :])
+    pinned[_sizes(pinned) < objective.min_rows] = 0
+    return pinned
 
 
 class _Site:
     """The merged matrix, and the arrays on which the moves work."""
 
-    def __init__(self, problem: Problem, start: Solution, kept: int, key: int) -> None:
+    def __init__(
+        self, problem: Problem, start: Solution, pinned: np.ndarray, kept: int, key: int
+    ) -> None:
         self.problem, self._key = problem, key
         data, objective = problem.data.to_device("cpu"), problem.objective
         n, m = data.shape
         matrices = [data, coverable(data)] if data.missing else [data]
         extents, intents = to_host(start.extents), to_host(start.intents)
-        rows = np.hstack([*(matrix.rows for matrix in matrices), transpose(extents, n)])
+        memberships = transpose(np.vstack([extents, pinned]), n)
+        rows = np.hstack([*(matrix.rows for matrix in matrices), memberships])
         columns = np.hstack([*(matrix.columns for matrix in matrices), transpose(intents, m)])
         divides = problem.enough > 0 or objective.min_rows > 1 or objective.min_columns > 1
         self._rows = Atoms.among(rows, objective.max_rows, are_divisible=divides)
@@ -102,6 +127,7 @@ class _Site:
         """First the ones, and last the cells that may be covered. The two can be one array."""
         extents, intents = self._rows.gather(extents), self._columns.gather(intents)
         self._original = intents[: problem.n_fixed + kept]
+        self.pinned = np.array(self._rows.gather(pinned))
         self.n_atoms = len(self._rows.first) + len(self._columns.first)
         self._is_cautious = kept > 0
         self._set_up(extents, intents)
@@ -130,7 +156,9 @@ class _Site:
         longest = n_words(max(p, q))
         others, bare = np.empty(slots, np.int64), np.empty(longest + 8, np.uint64)
         near = np.empty(n_words(slots), np.uint64)
-        self.desk = state.Desk(book, self._original, changes, log, pending, others, bare, near)
+        self.desk = state.Desk(
+            book, self._original, self.pinned, changes, log, pending, others, bare, near
+        )
         self._scratch = np.empty((4, longest), np.uint64), np.zeros((slots, 1), np.uint64)
         self._given = moves.Given(np.array(extents), np.array(intents))
 

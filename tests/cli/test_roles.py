@@ -139,3 +139,20 @@ def test_errors_name_the_flags_to_change(run):
     assert "none is given" in run("factorize jan.csv --factor-header", status=1)
     caps = "--max-columns 1 --max-factors-per-row 3"
     assert "--max-columns 1 and" in run(f"factorize jan.csv {SEARCH} {caps}", status=1)
+
+
+def test_a_role_with_a_retired_permission_does_not_stop_the_month(run):
+    Path("in_use.csv").write_text("Role,Entitlement\nseller,crm\nseller,fax\n")
+    with pytest.warns(UserWarning, match="'seller' loses fax"):
+        result = run(f"factorize jan.csv {SEARCH} --fixed in_use.csv --json")
+    assert result["factors"][0] == {"rows": ["ann", "bo", "eli"], "columns": ["crm"]}
+
+
+@pytest.mark.parametrize("keep", ["--export-format pairs --export", "--save"])
+def test_the_name_of_a_retired_role_is_not_given_to_another(run, keep):
+    Path("mar.csv").write_text(Path("feb.csv").read_text() + "gus;hris\ngus;salaries\n")
+    names = {}
+    for month, start in ("jan", ""), ("feb", "--start jan.out"), ("mar", "--start feb.out"):
+        line = f"factorize {month}.csv {SEARCH} --called role {start} {keep} {month}.out"
+        names[month] = set(run(f"{line} --json")["names"])
+    assert (names["jan"] - names["feb"], names["mar"] - names["feb"]) == ({"role2"}, {"role3"})

@@ -38,7 +38,7 @@ def test_fixed_factors_save_others():
 @pytest.mark.parametrize(
     ("roles", "options", "message"),
     [
-        ({"a": ["p1", "gone"]}, {}, "'a' has the column 'gone', which the data lack"),
+        ({"a": ["gone"], "b": ["lost"]}, {}, "the column 'gone' has no match by name"),
         ({"a": ["p1", "p2"]}, {"max_columns": 1}, "'a' has 2 columns, which max_columns=1"),
         ({"a": ["p1"], "b": ["p1"]}, {"max_factors_per_column": 1}, "'p1' is in 2 fixed"),
         ({"a": ["p1"], "b": ["p2"]}, {"k": 1}, "2 fixed factors, and they count towards k=1"),
@@ -48,6 +48,46 @@ def test_fixed_factors_save_others():
 def test_fixed_factors_that_cannot_be_kept_are_refused(roles, options, message):
     with pytest.raises(gpubmf.InputError, match=message):
         search(GRANTS, fixed=gpubmf.BitMatrix.from_items(roles), **options)
+
+
+def test_a_fixed_factor_loses_the_columns_that_the_data_lack():
+    roles = {"a": ["p1", "gone"], "factor7": ["gone", "lost"], "c": ["p2"]}
+    with pytest.warns(UserWarning, match="'a' loses gone; 'factor7' loses gone, lost$"):
+        found = search(GRANTS, fixed=gpubmf.BitMatrix.from_items(roles))
+    assert found.names[:3] == ("a", "c", "factor8")
+    assert found.factors[0] == (tuple(GRANTS.index[GRANTS.p1]), ("p1",))
+    with pytest.warns(UserWarning, match="'a' loses gone$"):
+        found = search(GRANTS, fixed=pd.DataFrame([[0, 1]], ["a"], ["p1", "gone"]))
+    assert (found.names[0], found.stop_reason) == ("factor0", "exact")
+
+
+def test_no_name_is_given_to_a_second_factor():
+    rng, known, last = np.random.default_rng(0), {}, None
+    for _ in range(12):
+        teams = {f"team{t}": [f"a{t}", f"b{t}"] for t in rng.choice(30, rng.integers(1, 5), False)}
+        X = gpubmf.BitMatrix.from_items(teams | {"boss": ["all"]})
+        last = search(X, start=last).called("role")
+        for name, columns in columns_by_name(last).items():
+            assert known.setdefault(name, columns) == columns
+    assert len(known) > 20
+
+
+def test_numbers_begin_where_they_are_asked_to():
+    found = search([[1, 0], [0, 1]], next_number=40)
+    assert (found.names, found.options["next_number"]) == (("factor40", "factor41"), 42)
+    with pytest.raises(gpubmf.InputError, match="next_number must be a whole number"):
+        search([[1]], next_number=-1)
+
+
+def test_fixed_factors_without_names_take_none_from_another_factor_of_the_start():
+    old = search(GRANTS)
+    new = search(GRANTS, fixed=old.B[[5, 2]], start=old)
+    assert new.names[:2] == ("factor5", "factor2")
+    assert all(
+        set(new.factors[at].columns) <= columns_by_name(old)[name]
+        for at, name in enumerate(new.names)
+        if name in old.names
+    )
 
 
 def next_month():

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import gpubmf
+from gpubmf.kernels import watch
 from tests.cases import random_matrices, rectangles
 
 SIZE = {"w_factor": 1, "w_row": 1, "w_column": 1}
@@ -66,7 +67,7 @@ def test_every_result_keeps_every_limit():
         try:
             found = search(data, 0.003, fixed=fixed, start=start, **goal, **options)
         except gpubmf.InputError as error:
-            refused += "let it have only" in str(error) or pytest.fail(str(error))
+            refused += "ask for less coverage" in str(error) or pytest.fail(str(error))
             continue
         assert found.objective == gpubmf.Objective(**options)
         assert keeps(found.A, found.B, found.objective, len(fixed))
@@ -136,6 +137,36 @@ def test_a_seed_gives_the_same_factors_on_every_backend(backend, goal):
     assert type(found.transform(backend(X))) is type(backend(X))
 
 
+@pytest.mark.parametrize("options", [{"max_factors_per_row": 3}, {"w_factor": 1, "coverage": 0.9}])
+def test_a_seed_fixes_the_factors_however_fast_the_clock_runs(monkeypatch, options):
+    X = gpubmf.datasets.planted(120, 40, 8, density=0.2, additive=0.02, destructive=0.03).X
+    found = []
+    for step in 0, 10:
+        monkeypatch.setattr(watch, "now", itertools.count(step=step).__next__)
+        found.append(rectangles(search(X, 0.1, **options)))
+    assert found[0] == found[1]
+
+
+@pytest.mark.parametrize("huge", [2**63, 10**400], ids=["2**63", "10**400"])
+@pytest.mark.parametrize("goal", [{}, {"k": 3}, {"coverage": 0.8}])
+def test_a_limit_beyond_int64_is_no_limit(goal, huge):
+    X, options = ROLES[:20, :10], goal | {"w_row": 0.1, "fixed": ROLES[:1, :10] | True}
+    caps = "max_rows", "max_columns", "max_factors_per_row", "max_factors_per_column"
+    expected = search(X, 0.002, **options)
+    found = search(X, 0.002, **options, **dict.fromkeys(caps, huge))
+    assert (rectangles(found), found.objective) == (rectangles(expected), expected.objective)
+
+
+@pytest.mark.parametrize("huge", [2**63, 10**400], ids=["2**63", "10**400"])
+@pytest.mark.parametrize("options", [{}, {"w_row": 0.1}, {"max_factors_per_row": 2}])
+def test_any_k_and_any_least_size_can_be_asked_for(options, huge):
+    X = ROLES[:20, :10]
+    expected = search(X, 0.002, k=10**6, **options)
+    assert rectangles(search(X, 0.002, k=huge, **options)) == rectangles(expected)
+    for limit, goal in itertools.product(("min_rows", "min_columns"), ({}, {"k": 2})):
+        assert search(X, 0.002, **{limit: huge}, **goal, **options).k == 0
+
+
 def test_a_row_that_barely_fits_is_covered():
     X = np.random.default_rng(2).random((12, 40)) < 0.5
     X[4] = True
@@ -151,6 +182,20 @@ def test_an_impossible_goal_names_the_line_and_the_limits():
     with pytest.raises(gpubmf.InputError, match=r"column 'a' has 2 ones.*max_rows=1 and max_f"):
         search(X, max_rows=1, max_factors_per_column=1)
     assert search(X, max_columns=2, max_factors_per_row=2, coverage=0.8).stop_reason == "coverage"
+
+
+@pytest.mark.parametrize("overcover", [False, True])
+def test_a_coverage_that_a_least_size_rules_out_is_refused(overcover):
+    X = gpubmf.BitMatrix.from_items({user: ["mail", "wiki", "vpn", f"~{user}"] for user in "abcde"})
+    message = (
+        "min_{}=3 rules out a coverage above 0.75: too few ones are in 5 of the {}, such as '~a'"
+    )
+    with pytest.raises(gpubmf.InputError, match=message.format("rows", "columns")):
+        search(X, coverage=0.8, min_rows=3, overcover=overcover)
+    with pytest.raises(gpubmf.InputError, match=message.format("columns", "rows")):
+        search(X.T, coverage=0.8, min_columns=3, overcover=overcover)
+    assert search(X, coverage=0.75, min_rows=3, overcover=overcover).stop_reason == "coverage"
+    assert search(X, coverage=0.8, k=9, min_rows=3, overcover=overcover).stop_reason == "limits"
 
 
 def test_the_stop_reason_tells_that_nothing_was_found():
@@ -192,6 +237,12 @@ def test_prune_keeps_the_product_and_leaves_nothing_needless(backend):
         np.testing.assert_array_equal(a & (alone @ b.T), a)
         np.testing.assert_array_equal(b & (a.T @ alone), b)
         assert b.any(axis=1).all()
+
+
+def test_prune_takes_factors_without_rows_or_columns():
+    A, B = np.array([[1, 0, 1], [1, 0, 0]], bool), np.array([[1, 1], [1, 0], [0, 0]], bool)
+    assert gpubmf.prune(A @ B, (A, B)).B.tolist() == [[True, True]]
+    assert gpubmf.prune(A @ B, (A[:, :0], B[:0])).k == 0
 
 
 def test_prune_keeps_the_least_sizes():

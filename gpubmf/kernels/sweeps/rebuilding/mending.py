@@ -21,6 +21,7 @@ from gpubmf.kernels.sweeps.rebuilding.state import (
     is_kept,
     lies_in,
     may_change,
+    may_leave,
     roll,
     settle,
     toggle,
@@ -226,7 +227,7 @@ def _make_place(here: Side, there: Side, desk: Desk, line: int) -> bool:
     if here.loads[line] < here.terms.most_load:
         return False
     factor = any_of(here.holders[line], desk.book)
-    if not may_change(here, desk, factor):
+    if not may_leave(here, desk, factor, line):
         return False
     toggle(here, there, desk, factor, line)
     here.barred[factor] = desk.book.move
@@ -264,7 +265,7 @@ def _drop_if_idle(here: Side, there: Side, desk: Desk, factor: int, line: int) -
     if not has(here.members[factor], line) or 0 < rest < here.terms.least:
         return
     is_treasured = here.terms.name == COLUMNS and is_kept(desk, there.sizes, factor)
-    if is_treasured or not may_change(here, desk, factor) or not has_room(here, there, desk):
+    if is_treasured or not may_leave(here, desk, factor, line) or not has_room(here, there, desk):
         return
     if not find_bare(here, there, desk, factor, line):
         toggle(here, there, desk, factor, line)

@@ -21,11 +21,12 @@ from gpubmf.kernels.sweeps.rebuilding.state import (
     flip,
     has_room,
     lies_in,
-    may_change,
+    may_leave,
     roll,
     settle,
     toggle,
     toggle_all,
+    weigh,
 )
 
 _MOST_TOUCHED = 8
@@ -69,6 +70,13 @@ def _dissolve(here: Side, there: Side, desk: Desk, factor: int) -> None:
             return
 
 
+@inline
+def _may_all_leave(here: Side, desk: Desk, factor: int, lines: OutLine) -> bool:
+    if factor >= desk.book.n_fixed:
+        return True
+    return here.terms.name == ROWS and not weigh(lines, desk.pinned[factor], here.weights)
+
+
 @subroutine
 def _carve(here: Side, there: Side, desk: Desk, factor: int, part: OutLine, whole: bool) -> None:
     """Take a part of `factor` out of the factors that hold all of it, and keep it out of them.
@@ -90,9 +98,9 @@ def _carve(here: Side, there: Side, desk: Desk, factor: int, part: OutLine, whol
         while word:
             holder, word = 64 * w + lowest(word), without_lowest(word)
             is_chosen = holder in (factor, neighbour) or roll(book, odds) < reach
-            if not (is_chosen and may_change(here, desk, holder) and has_room(here, there, desk)):
+            if not (is_chosen and has_room(here, there, desk)):
                 continue
-            if lies_in(part, here.members[holder]):
+            if lies_in(part, here.members[holder]) and _may_all_leave(here, desk, holder, part):
                 toggle_all(here, there, desk, holder, part)
                 settle(here, there, desk, holder)
                 if here.sizes[holder] and (bars or holder == factor):
@@ -111,7 +119,7 @@ def _intrude(here: Side, there: Side, desk: Desk, factor: int, conflicts: OutLin
         toggle(here, there, desk, factor, any_of(here.members[factor], book))
     if here.loads[line] >= here.terms.most_load:
         left = any_of(here.holders[line], book)
-        if may_change(here, desk, left):
+        if may_leave(here, desk, left, line):
             toggle(here, there, desk, left, line)
             settle(here, there, desk, left)
     fits = here.sizes[factor] + here.weights[line] <= here.terms.most

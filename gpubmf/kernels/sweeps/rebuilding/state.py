@@ -99,6 +99,8 @@ class Desk(NamedTuple):
     book: Book
     original: Lines
     """The columns with which the reserved slots began."""
+    pinned: Lines
+    """The rows that each fixed factor keeps."""
     changes: OutInts
     """In how many columns each factor differs from its original."""
     log: OutTable
@@ -180,6 +182,13 @@ def is_kept(desk: Desk, row_sizes: Ints, factor: int) -> bool:
 @inline
 def may_change(here: Side, desk: Desk, factor: int) -> bool:
     return here.terms.name == ROWS or factor >= desk.book.n_fixed
+
+
+@inline
+def may_leave(here: Side, desk: Desk, factor: int, line: int) -> bool:
+    if factor >= desk.book.n_fixed:
+        return True
+    return here.terms.name == ROWS and not has(desk.pinned[factor], line)
 
 
 @inline
@@ -267,11 +276,14 @@ def toggle_all(here: Side, there: Side, desk: Desk, factor: int, lines: OutLine)
 
 @subroutine
 def empty(here: Side, there: Side, desk: Desk, factor: int) -> None:
-    """Take all lines of this side out of `factor`."""
+    """Take all lines of this side out of `factor` that may leave it."""
     members = here.members[factor]
-    for w in range(len(members) if may_change(here, desk, factor) else 0):
-        while members[w]:
-            toggle(here, there, desk, factor, 64 * w + lowest(members[w]))
+    for w in range(len(members)):
+        word = members[w]
+        while word:
+            line, word = 64 * w + lowest(word), without_lowest(word)
+            if may_leave(here, desk, factor, line):
+                toggle(here, there, desk, factor, line)
 
 
 @subroutine
