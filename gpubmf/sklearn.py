@@ -11,7 +11,8 @@ from gpubmf.kernels.devices import Array, beside, minds_the_card, on_gpu, to_hos
 from gpubmf.kernels.guard import methods_mind_the_card
 from gpubmf.matrix.bitmatrix import BitMatrix, match_rows
 from gpubmf.matrix.convert import MatrixLike, as_matrix
-from gpubmf.matrix.thresholds import ThresholdLike
+from gpubmf.matrix.labels import Labels, as_labels, is_default, labelled
+from gpubmf.matrix.thresholds import ColumnThresholds, ThresholdLike, as_threshold
 from gpubmf.quality.assessment import assess
 from gpubmf.search.bayes.fit import Likelihood
 from gpubmf.search.bayes.model import factor_cost
@@ -44,7 +45,7 @@ class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     method : str
         As in `gpubmf.factorize`. The default suits noisy and incomplete data.
     coverage, threshold, time_limit, device
-        As in `gpubmf.factorize`.
+        As in `gpubmf.factorize`. Labelled thresholds and factors are matched by name.
     effort, start
         Options of "bayes" and "search". Here and below, None leaves the method's default.
     w_plus, w_minus, w_factor, w_row, w_column, overcover, fixed
@@ -209,16 +210,32 @@ class BMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if not reset:
             check_is_fitted(self)
         if isinstance(X, BitMatrix) or _is_on_gpu(X):  # scikit-learn would make it a NumPy array.
-            data = as_matrix(X, threshold=self.threshold)
+            labels = getattr(X, "column_labels", None)
+            data = as_matrix(X, threshold=self._threshold_for(labels, reset=reset))
             validate_data(self, data, reset=reset, skip_check_array=True)
             return data
         hidden = np.ma.getmaskarray(X) if isinstance(X, np.ma.MaskedArray) else None
         finite = "allow-nan" if self.__sklearn_tags__().input_tags.allow_nan else True
-        X = validate_data(
+        cells = validate_data(
             self, X, reset=reset, accept_sparse=("csr", "csc", "coo"), ensure_all_finite=finite
         )
-        data = as_matrix(X, threshold=self.threshold, missing=hidden)
-        return data.replace(column_labels=getattr(self, "feature_names_in_", None))
+        # scikit-learn keeps a frame's column names only if they are text, and never its index.
+        labels = as_labels(getattr(X, "columns", None), cells.shape[1], "column")
+        if is_default(labels) and not reset:
+            labels = None
+        has_rows_to_match = reset and self.start is not None and labels is not None
+        rows = getattr(X, "index", None) if has_rows_to_match else None
+        data = as_matrix(cells, threshold=self._threshold_for(labels, reset=reset), missing=hidden)
+        return data.replace(row_labels=rows, column_labels=labels)
+
+    def _threshold_for(self, labels: Labels, *, reset: bool) -> ThresholdLike | None:
+        """`threshold` in the order of the columns. Without labels, they are those of the fit."""
+        threshold = as_threshold(self.threshold)
+        if labels is None and not reset:
+            labels = self.factorization_.column_labels
+        if labels is None or not isinstance(threshold, ColumnThresholds):
+            return threshold
+        return threshold.matched(labels, len(labels))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -293,8 +310,12 @@ def downstream_test(
     cells = data.to_array()
     if data.missing is not None:
         cells = np.where(data.missing.to_array(), np.float32("nan"), cells)
+    # Labelled factors are matched by name, and scikit-learn takes only text for names.
+    names = [str(label) for label in data.column_labels or ()]
+    is_matched = bool(names) and (bmf.fixed is not None or bmf.start is not None)
+    features = labelled(cells, None, names) if is_matched else cells
     y = to_host(y) if on_gpu(y) else y
     folds = list(check_cv(cv, y, classifier=True).split(cells, y))
     pipeline = make_pipeline(clone(bmf).set_params(threshold=None), classifier)
     scoring = {"cv": folds, "scoring": "accuracy", "error_score": "raise"}
-    return Downstream(*(cross_val_score(m, cells, y, **scoring) for m in (classifier, pipeline)))
+    return Downstream(*(cross_val_score(m, features, y, **scoring) for m in (classifier, pipeline)))

@@ -11,12 +11,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option
 
-from gpubmf.cli.terminal import as_flags, remarks
+from gpubmf.cli.terminal import as_flags, remark
 from gpubmf.errors import InputError
 from gpubmf.factorize import METHODS
 from gpubmf.io.reading import FORMATS, read_and_explain
 from gpubmf.kernels.settings import options
 from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.pairs import KEY_MARK, Field
 from gpubmf.matrix.thresholds import ThresholdLike
 
 File = Annotated[Path, Argument(help="The matrix, in any format that gpubmf reads.")]
@@ -42,8 +43,11 @@ _OPTIONS_OF_READ = (
     ("format", str, f"One of {', '.join(FORMATS)}."),
     ("threshold", str, "Values above this are 1. For each column: 3,0.5 or age=40,bmi=25."),
     ("unlisted", str, "Pairs and sparse files: the other cells are zero, or unknown."),
+    ("blank", str, "What an empty cell is: zero, or unknown. With zero, any text is a mark."),
+    ("unknown", str, 'Further cells or ids that mean unknown, as 3,- or NULL; "" for none.'),
+    ("skip", int, "The number of lines above the data."),
     ("n_columns", int, "FIMI: the columns are 0 to this number - 1.", "--columns"),
-    ("fields", str, "Pairs: the row, the column and any value, as user,item,rating or 0,2."),
+    ("fields", str, "Pairs: the row, the column and any value, as user,item,stars or 0,1+2."),
     ("split", str, "Pairs and baskets: the mark between the items of a list in one field."),
     ("drop", str, "Tables: columns that are not data, as department,hired."),
     ("header", bool, "Whether the first line names the columns."),
@@ -56,7 +60,7 @@ _OPTIONS_OF_READ = (
 _READING = [
     _parameter(name, kind, "Reading the data", *rest) for name, kind, *rest in _OPTIONS_OF_READ
 ]
-_FOR_FACTORS = "format", "fields", "split", "header", "row_labels", "delimiter", "encoding"
+_FOR_FACTORS = {name for name, *_ in _OPTIONS_OF_READ} - {"unlisted", "n_columns"}
 _READING_FACTORS = [
     _parameter(
         f"factor_{name}",
@@ -112,25 +116,37 @@ def _method_parameters() -> list[inspect.Parameter]:
     ]
 
 
-def _reader(given: dict[str, Any], tell: Callable[[str], None]) -> Reader:
+def _reader(given: dict[str, Any]) -> Reader:
     """`read` with the options of the flags. It tells how it has read each file."""
-    for option in {"fields", "drop"} & set(given):
-        names = [name.strip() for name in given[option].split(",")]
-        given[option] = [int(name) if name.isdecimal() else name for name in names]
+    if "fields" in given:
+        keys = _parts(given["fields"], ",")
+        given["fields"] = [[_field(name) for name in _parts(key, KEY_MARK)] for key in keys]
+    if "drop" in given:
+        given["drop"] = [_field(name) for name in _parts(given["drop"], ",")]
+    if "unknown" in given:
+        given["unknown"] = _parts(given["unknown"], ",")
     if "threshold" in given:
         given["threshold"] = _threshold_of(given["threshold"])
 
     def read(path: Path) -> BitMatrix:
         matrix, explanation = read_and_explain(path, **given)
-        tell(explanation)
+        remark(explanation)
         return matrix
 
     return read
 
 
-def _factor_reader(given: dict[str, Any], tell: Callable[[str], None]) -> Reader:
+def _parts(text: str, mark: str) -> list[str]:
+    return [part.strip() for part in text.split(mark)] if text else []
+
+
+def _field(name: str) -> Field:
+    return int(name) if name.isdecimal() else name
+
+
+def _factor_reader(given: dict[str, Any]) -> Reader:
     """The same for a file that lists the columns of each factor. Its errors name its own flags."""
-    read = _reader({name.removeprefix("factor_"): value for name, value in given.items()}, tell)
+    read = _reader({name.removeprefix("factor_"): value for name, value in given.items()})
 
     def read_factors(path: Path) -> BitMatrix:
         try:
@@ -180,11 +196,11 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             values = {parameter.name: given.pop(parameter.name) for parameter in group}
             return {name: value for name, value in values.items() if value is not None}
 
-        with options(**collect(_COMPUTING)), remarks() as tell:
+        with options(**collect(_COMPUTING)):
             if "read" in groups:
-                given["read"] = _reader(collect(_READING), tell)
+                given["read"] = _reader(collect(_READING))
             if "read_factors" in groups:
-                given["read_factors"] = _factor_reader(collect(_READING_FACTORS), tell)
+                given["read_factors"] = _factor_reader(collect(_READING_FACTORS))
             if "method_options" in groups:
                 given["method_options"] = collect(groups["method_options"])
             function(**given)

@@ -1,7 +1,9 @@
 """What the commands print: tables, JSON, progress and errors."""
 
+import ast
 import json
 import re
+import shlex
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
@@ -12,6 +14,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from gpubmf.factorize import METHODS
 from gpubmf.factors.factorization import Factorization
 from gpubmf.io.tables import Table, printable, shown
 from gpubmf.matrix.bitmatrix import BitMatrix
@@ -19,52 +22,52 @@ from gpubmf.matrix.bitmatrix import BitMatrix
 INTERRUPTED = 130
 """The exit status after Ctrl-C."""
 
-_WITH_VALUES = (
-    "format",
-    "threshold",
-    "again",
-    "unlisted",
-    "fields",
-    "split",
-    "drop",
-    "variable",
-    "delimiter",
-    "encoding",
+_OF_READ = (
+    "format threshold unlisted blank unknown skip fields split drop variable delimiter encoding"
 )
-_OF_LIMITS = (
-    "min_rows",
-    "max_rows",
-    "min_columns",
-    "max_columns",
-    "max_factors_per_row",
-    "max_factors_per_column",
-)
-_FLAGS = {
-    "gpubmf.load": "gpubmf assess",
-    "gpubmf.one_hot": "--one-hot",
-    "one_hot=True": "--one-hot",
-    "n_columns=": "--columns ",
-    "header=True": "--header",
-    "header=False": "--no-header",
-    "header=": "--header or --no-header",
-    "row_labels=True": "--row-labels",
-    "row_labels=False": "--no-row-labels",
-    "row_labels=": "--row-labels or --no-row-labels",
-    "fixed=": "--fixed ",
-    "start=": "--start ",
-    **{f"{name}=": f"--{name.replace('_', '-')} " for name in (*_WITH_VALUES, *_OF_LIMITS)},
+_OF_METHODS = {
+    option: default for method in METHODS.values() for option, default in method.defaults.items()
 }
-_OPTION = re.compile(rf"""(?<![^ ])({"|".join(map(re.escape, _FLAGS))})([\w"']?)""")
+_SWITCHES = {"header", "row_labels", *(o for o, d in _OF_METHODS.items() if isinstance(d, bool))}
+_WITH_VALUES = {"k", "coverage", "time_limit", "again", *_OF_READ.split(), *_OF_METHODS} - _SWITCHES
+
+
+def _spellings() -> Iterator[tuple[str, str]]:
+    """How a message names each option, and its flag. The longer spelling of two comes first."""
+    yield from {"gpubmf.load": "gpubmf assess", "one_hot=True": "--one-hot"}.items()
+    yield from {"one_hot=": "--one-hot", "n_columns=": "--columns "}.items()
+    for option in _SWITCHES:
+        flag = option.replace("_", "-")
+        yield from {f"{option}=True": f"--{flag}", f"{option}=False": f"--no-{flag}"}.items()
+        yield f"{option}=", f"--{flag} or --no-{flag}"
+    for option in _WITH_VALUES:
+        yield f"{option}=", f"--{option.replace('_', '-')} "
+
+
+_FLAGS = dict(_spellings())
+_TEXT = r"'(?:[^'\\]|\\.)*'"
+_OPTION = re.compile(
+    rf"""(?<![^ ])(?P<name>{"|".join(map(re.escape, _FLAGS))})"""
+    rf"""(?:(?P<texts>\((?:{_TEXT},? ?)*\))|(?P<value>[\w"']?))"""
+)
+_PYTHON_ADVICE = re.compile(
+    r"(; |, or )(?:(?!; |, or ).)*?"
+    r"(\bgpubmf\.(?!json)\w|[ (X]\.[a-z_]+\(|\w\.\w+\(\)|missing=)[^;]*"
+)
+"""A clause, after the cause, that names a function or an argument which only Python has."""
 
 
 def as_flags(message: str, prefix: str = "") -> str:
-    """Spell the options that a message names as flags, whose names may start with `prefix`."""
+    """A message for the shell: options are flags, whose names may start with `prefix`."""
 
     def flag(found: re.Match[str]) -> str:
-        spelt = re.sub("--(no-)?", rf"--\1{prefix}", _FLAGS[found[1]])
-        return (spelt + found[2]).rstrip()
+        spelt = re.sub("--(no-)?", rf"--\1{prefix}", _FLAGS[found["name"]])
+        if found["texts"]:
+            texts = ",".join(ast.literal_eval(found["texts"]))
+            return spelt + (shlex.quote(texts) if texts else '""')
+        return (spelt + found["value"]).rstrip()
 
-    return _OPTION.sub(flag, message)
+    return _PYTHON_ADVICE.sub("", _OPTION.sub(flag, message))
 
 
 def complain(message: str) -> None:
@@ -77,21 +80,9 @@ def fail(message: str) -> NoReturn:
     sys.exit(1)
 
 
-@contextmanager
-def remarks() -> Iterator[Callable[[str], None]]:
-    """Yield a function that puts a line on standard error.
-
-    A terminal shows it at once. A script gets it when the command has succeeded, so that a failure
-    is its one message alone.
-    """
-    held: list[str] = []
-
-    def show_remark(text: str) -> None:
-        print(printable(text), file=sys.stderr)
-
-    yield show_remark if sys.stderr.isatty() else held.append
-    for text in held:
-        show_remark(text)
+def remark(text: str) -> None:
+    """Put a line on standard error at once, so that a log shows it while the work goes on."""
+    print(printable(text), file=sys.stderr, flush=True)
 
 
 def say(text: str) -> None:

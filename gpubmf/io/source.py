@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,13 +11,13 @@ from typing import IO
 
 from gpubmf.errors import InputError, TooLargeError
 from gpubmf.io.compression import DAMAGED, is_compressed, unpacking
+from gpubmf.io.text.cells import WORDS_FOR_NOTHING, CellOptions, is_among
 from gpubmf.matrix.labels import Labels
+from gpubmf.matrix.pairs import Field, Key
 from gpubmf.matrix.thresholds import ColumnThresholds, Threshold
 
 DEFAULT_ENCODING = "utf-8-sig"
-
-Field = str | int
-"""A column of a file: its heading, or its position from 0."""
+_EXPORT_HEADER, _EXPORT_TABLES = "gpubmf.json", ("A.csv", "B.csv")
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,11 @@ class Source:
     encoding: str = DEFAULT_ENCODING
     threshold: Threshold = None
     unlisted: str = "zero"
+    blank: str | None = None
+    unknown: tuple[str, ...] | None = None
+    skip: int = 0
     n_columns: int | None = None
-    fields: Sequence[Field] | None = None
+    fields: Sequence[Key] | None = None
     split: str | None = None
     drop: Sequence[Field] | None = None
     header: bool | None = None
@@ -55,8 +58,35 @@ class Source:
             return self.threshold.matched(labels, m).tolist()
         return [self.threshold] * m
 
+    @property
+    def named_fields(self) -> list[str]:
+        """The headings in `fields=` or `drop=`."""
+        given = [field for key in self.fields or () for field in key] or self.drop or ()
+        return [field for field in given if isinstance(field, str)]
+
+    @property
+    def is_exported(self) -> bool:
+        """Whether the file is a table of a factorization that gpubmf has exported."""
+        return self.path.name in _EXPORT_TABLES and self.path.with_name(_EXPORT_HEADER).is_file()
+
+    def is_unknown(self, text: str) -> bool:
+        """Whether `unknown=` names this cell."""
+        return bool(self.unknown and is_among(text, self.unknown))
+
+    def cell_options(self, separator: str = ",") -> CellOptions:
+        return CellOptions(separator, self.unknown or (), dash_is_blank=self.blank == "zero")
+
+    def refuse_words_for_nothing(self, names: Iterable[str]) -> None:
+        """NA may be Namibia. Once `unknown=` is given, the words that it leaves out are names."""
+        if self.unknown is None and (words := tuple(sorted(WORDS_FOR_NOTHING.intersection(names)))):
+            raise self.error(
+                f"{' and '.join(words)} may mean a missing value (pass unknown={words!r}) or be a "
+                "name (pass unknown=())"
+            )
+
     def error(self, cause: str, line: int | None = None) -> InputError:
-        place = f"{self.path}, line {line}" if line else self.path
+        """Readers count lines from the first one that is not skipped."""
+        place = f"{self.path}, line {self.skip + line}" if line else self.path
         return InputError(f"{place}: {cause}")
 
     def idle_threshold(self, reason: str) -> InputError:
@@ -105,6 +135,10 @@ class Source:
         with self.path.open("rb") as file, unpacking(file, self.path) as stream:
             yield stream
 
+    def first_bytes(self, size: int) -> bytes:
+        with self._stream() as stream:
+            return stream.read(size)
+
     @contextmanager
     def open_bytes(self) -> Iterator[IO[bytes]]:
         """The content, decompressed, for a parser that seeks in it."""
@@ -113,7 +147,7 @@ class Source:
 
     @contextmanager
     def open(self) -> Iterator[IO[str]]:
-        """The text, decompressed, with every line end as a line feed."""
+        """The text below the lines to skip, decompressed, with every line end as a line feed."""
         if self.text is not None:
             yield io.StringIO(self.text, newline=None)
             return
@@ -123,6 +157,9 @@ class Source:
             except LookupError:
                 raise self.error(f"unknown encoding {self.encoding!r}") from None
             with file:
+                for _ in range(self.skip):
+                    if not file.readline():
+                        raise self.error(f"skip={self.skip} leaves no line")
                 yield file
 
     def check_text(self, text: str, line: int | None = None) -> None:

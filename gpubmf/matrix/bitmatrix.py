@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
+from gpubmf import checks
 from gpubmf.errors import InputError
 from gpubmf.kernels import primitives
 from gpubmf.kernels.devices import (
@@ -30,7 +31,11 @@ from gpubmf.matrix.labels import (
     named,
     order_for,
     positions_of,
+    require_a_match,
 )
+from gpubmf.matrix.pairs import Field, as_keys, number_pairs
+from gpubmf.matrix.tabular import TableLike, as_frame, device_array
+from gpubmf.matrix.thresholds import ThresholdLike, as_threshold
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -123,6 +128,42 @@ class BitMatrix:
         items = number_items(rows.values() if isinstance(rows, Mapping) else rows)
         matrix = cls.from_coordinates(items.shape, items.rows, items.columns)
         return matrix.replace(row_labels=row_labels, column_labels=items.names)
+
+    @classmethod
+    def from_pairs(
+        cls,
+        pairs: TableLike,
+        *,
+        fields: Sequence[Field | Sequence[Field]] | None = None,
+        threshold: ThresholdLike | None = None,
+        unlisted: str = "zero",
+    ) -> BitMatrix:
+        """The matrix of a frame, an array or a list that has a line for each (row, column).
+
+        Ids keep their type, and come in the order of first appearance. A line whose column is
+        missing is a row without ones. The options are those of `gpubmf.read` for a pair list.
+
+        Examples
+        --------
+        >>> import gpubmf
+        >>> gpubmf.BitMatrix.from_pairs([("ann", "read"), ("ann", "write"), ("bo", "read")])
+        <BitMatrix 2 x 2, 3 ones>
+        >>> log = {"user": [7, 7, 9], "film": ["Up", "Heat", "Heat"], "stars": [5, 2, 4]}
+        >>> gpubmf.BitMatrix.from_pairs(log, fields=tuple(log), threshold=3).to_pairs()
+        [(7, 'Up'), (9, 'Heat')]
+        """
+        checks.one_of("unlisted", unlisted, ("zero", "unknown"))
+        frame = as_frame(pairs, "from_pairs")
+        if frame.shape == (0, 0):
+            frame = frame.reindex(columns=range(2))
+        keys = None if fields is None else as_keys(fields)
+        found = number_pairs(frame, keys, as_threshold(threshold))
+        labels = found.row_labels, found.column_labels
+        matrix = from_values(
+            labels, found.rows, found.columns, found.is_one, found.is_unknown, unlisted
+        )
+        anchor = device_array(pairs)
+        return matrix if anchor is None else matrix.beside(anchor)
 
     @classmethod
     def from_octets(cls, octets: np.ndarray, width: int) -> BitMatrix:
@@ -222,11 +263,16 @@ class BitMatrix:
         )
 
     def reindex(self, *, rows: Labels = None, columns: Labels = None) -> BitMatrix:
-        """The matrix on the given labels: other lines are dropped, and new ones are all zeros."""
+        """The matrix on the given labels: other lines are dropped, and new ones are all zeros.
+
+        Labels that would drop every line are refused, and so is "10.0" in the place of "10".
+        """
         matrix = self
         for axis, wanted in (("row", rows), ("column", columns)):
             if wanted is not None:
-                matrix = matrix.take_rows(positions_of(wanted, matrix.row_labels, axis), wanted)
+                positions = positions_of(wanted, matrix.row_labels, axis)
+                require_a_match(matrix.row_labels or (), wanted, positions, axis)
+                matrix = matrix.take_rows(positions, wanted)
             matrix = matrix.T
         return matrix
 
@@ -289,6 +335,37 @@ class BitMatrix:
     def __repr__(self) -> str:
         unknown = f", {self.missing.count():,} unknown" if self.missing else ""
         return f"<BitMatrix {self.shape[0]:,} x {self.shape[1]:,}, {self.count():,} ones{unknown}>"
+
+
+def from_values(
+    labels: tuple[Sequence[Hashable], Sequence[Hashable]],
+    i: np.ndarray,
+    j: np.ndarray,
+    is_one: np.ndarray,
+    is_unknown: np.ndarray,
+    unlisted: str,
+) -> BitMatrix:
+    """The matrix in which each cell ``(i[t], j[t])`` is 1, unknown, or else 0."""
+    row_labels, column_labels = labels
+    shape = len(row_labels), len(column_labels)
+
+    def cells_with(is_chosen: np.ndarray) -> np.ndarray:
+        chosen = slice(None) if is_chosen.all() else is_chosen
+        return BitMatrix.from_coordinates(shape, i[chosen], j[chosen]).rows
+
+    ones = known = cells_with(is_one)
+    is_zero = ~(is_one | is_unknown)
+    if is_zero.any():
+        zeros = cells_with(is_zero)
+        for row, column in zip(*coordinates(ones & zeros), strict=True):
+            pair = f"{row_labels[row]!r}, {column_labels[column]!r}"
+            raise InputError(f"the pair {pair} counts as 1 on one line and as 0 on another")
+        known = ones | zeros
+    matrix = BitMatrix(shape, rows=ones, row_labels=row_labels, column_labels=column_labels)
+    if unlisted == "zero" and not is_unknown.any():
+        return matrix
+    hidden = ~known & (full(shape[1], known) if unlisted == "unknown" else cells_with(is_unknown))
+    return matrix.replace(missing=BitMatrix(shape, rows=hidden)) if hidden.any() else matrix
 
 
 def match_rows(matrix: BitMatrix, wanted: Labels, axis: str, *, fill: bool = False) -> BitMatrix:

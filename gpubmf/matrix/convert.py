@@ -55,7 +55,8 @@ def as_matrix(
         NumPy, CuPy, PyTorch and JAX arrays, SciPy and cupyx sparse matrices, and pandas and Polars
         frames, of any numeric type, holding 0 and 1. NaN, ``pandas.NA`` and masked entries are
         unknown cells. Frames keep their labels. An AnnData, in memory or backed, gives its ``X``
-        with ``obs_names`` and ``var_names``. For lists of item names, see `BitMatrix.from_items`.
+        with ``obs_names`` and ``var_names``. For lists of item names, see `BitMatrix.from_items`,
+        and for a frame of pairs `BitMatrix.from_pairs`.
     threshold : float, or one for each column, optional
         Admit any numbers: those above `threshold` become 1, the others 0. A list or an array goes
         by position, and a pandas Series or a dict by name.

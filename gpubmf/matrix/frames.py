@@ -15,9 +15,17 @@ from gpubmf.errors import InputError
 from gpubmf.kernels.words import blocks, coordinates, full
 from gpubmf.matrix.bitmatrix import BitMatrix, assemble_rows
 from gpubmf.matrix.dense import from_dense
+from gpubmf.matrix.headings import are_headings, is_total
 from gpubmf.matrix.labels import as_labels
 from gpubmf.matrix.sparse import from_entries, require_zeros_unlisted
-from gpubmf.matrix.thresholds import Cutoff, Threshold, cutoff_for, of_rows, transposed
+from gpubmf.matrix.thresholds import (
+    ColumnThresholds,
+    Cutoff,
+    Threshold,
+    cutoff_for,
+    of_rows,
+    transposed,
+)
 from gpubmf.matrix.values import Locate, classify, refuse_categories, refuse_value
 
 if TYPE_CHECKING:
@@ -27,9 +35,18 @@ if TYPE_CHECKING:
     from pandas.arrays import SparseArray
 
 
+_WIDEST_PAIRS = 6
+"""The most fields of a frame that is suspected of being a list of pairs."""
+_CELLS = {"0", "1", "0.0", "1.0", "False", "True", "nan", "None", "<NA>"}
+
+
 def from_pandas(frame: pd.DataFrame, threshold: Threshold, unlisted: str) -> BitMatrix:
     import pandas as pd
 
+    if 2 <= frame.shape[1] <= _WIDEST_PAIRS:
+        _refuse_pairs(frame.columns, frame.iloc[:, 0], threshold)
+    if threshold is not None:
+        _refuse_totals(frame)
     kinds, m = frame.dtypes.tolist(), frame.shape[1]
     if not any(isinstance(kind, pd.SparseDtype) for kind in set(kinds)):
         require_zeros_unlisted(unlisted)
@@ -64,6 +81,8 @@ def from_polars(frame: pl.DataFrame, threshold: Threshold) -> BitMatrix:
     """Polars has no index, so a first column of distinct strings holds the row labels."""
     import polars as pl
 
+    if 2 <= frame.width <= _WIDEST_PAIRS:
+        _refuse_pairs(frame.columns, frame[:, 0], threshold)
     row_labels = None
     if frame.width > 1 and frame.dtypes[0] == pl.String and frame[:, 0].is_unique().all():
         row_labels, frame = frame[:, 0].to_list(), frame[:, 1:]
@@ -81,6 +100,38 @@ def from_polars(frame: pl.DataFrame, threshold: Threshold) -> BitMatrix:
     return assemble_rows(frame.shape[::-1], parts).T.replace(
         row_labels=row_labels, column_labels=frame.columns
     )
+
+
+def _refuse_pairs(
+    names: Sequence[Hashable], first: pd.Series | pl.Series, threshold: Threshold
+) -> None:
+    """Ids may be numbers, which `threshold=` would take for values.
+
+    The signs of pairs are ids that repeat in the first column, and usual headings or a second
+    column alone. A threshold for each column shows that the numbers are values.
+    """
+    is_headed = are_headings(str(names[0]), str(names[1]))
+    is_suspect = is_headed or (len(names) == 2 and threshold is None)
+    if not is_suspect or isinstance(threshold, ColumnThresholds):
+        return
+    ids = set(map(str, first.to_list()))
+    if len(ids) < len(first) and not ids <= _CELLS:
+        raise InputError(
+            f"the frame is no matrix of 0 and 1, and may list pairs ({names[0]}, {names[1]}); use "
+            "gpubmf.BitMatrix.from_pairs for pairs, gpubmf.one_hot for categories, or .to_numpy() "
+            "with threshold= for values"
+        )
+
+
+def _refuse_totals(frame: pd.DataFrame) -> None:
+    """A threshold would make a line of ones of the margins that ``pandas.crosstab`` adds."""
+    for axis, lines in ("column", frame.columns), ("row", frame.index):
+        if len(lines) > 2 and is_total(lines[-1]):
+            table = frame.select_dtypes(["number", "bool"])
+            values = table.to_numpy(dtype=float, na_value=0)
+            values = values.T if axis == "column" else values
+            if values.any() and np.allclose(values[:-1].sum(axis=0), values[-1]):
+                raise InputError(f"the {axis} {lines[-1]!r} is the sum of the others; drop it")
 
 
 def _of_one_type(kinds: Sequence[Hashable], height: int) -> Iterator[np.ndarray]:

@@ -85,6 +85,36 @@ def positions_of(wanted: Sequence[Hashable], labels: Labels, axis: str) -> np.nd
     return positions
 
 
+def require_a_match(
+    own: Sequence[Hashable], wanted: Sequence[Hashable], positions: np.ndarray, axis: str
+) -> None:
+    """Refuse to drop lines whose labels are probably just spelt otherwise than the wanted ones."""
+    is_dropped = np.ones(len(own), dtype=bool)
+    is_dropped[positions[positions >= 0]] = False
+    if not is_dropped.any() or (positions >= 0).all():
+        return
+    absent = {
+        _spelt_plainly(label): label for label in named(np.flatnonzero(positions < 0), wanted)
+    }
+    for label in named(np.flatnonzero(is_dropped), own):
+        if (plain := _spelt_plainly(label)) in absent:
+            raise InputError(
+                f"the {axis} {label!r} would be dropped, and {absent[plain]!r} added empty; "
+                "spell the ids alike on both sides"
+            )
+    if is_dropped.all():
+        raise InputError(
+            f"no {axis} matches by name, so all would be dropped: the matrix has {own[0]!r}, "
+            f"and {wanted[0]!r} is wanted"
+        )
+
+
+def _spelt_plainly(label: Hashable) -> str:
+    """The text of a label, with "010" and "10.0" as "10"."""
+    text = str(label).strip()
+    return text.removesuffix(".0").lstrip("0") if _WHOLE_NUMBER.fullmatch(text) else text
+
+
 def order_for(own: Labels, wanted: Labels, axis: str, fill: bool) -> np.ndarray | None:
     """Where each of `wanted` stands in `own`, or None if lines match by position.
 
@@ -145,7 +175,7 @@ def _ambiguity(numbers: Sequence[Hashable], axis: str) -> InputError:
     return InputError(
         f"one side numbers its {axis}s 0, 1, 2, ... by default, and the other has the label "
         f"{numbers[at]!r} at position {at}; to match them by position, pass a plain array "
-        "(.to_numpy()), and to match them by name, give both the same labels with .reindex()"
+        "(.to_numpy()); to match them by name, give both the same labels, or use .reindex()"
     )
 
 

@@ -125,7 +125,7 @@ def refuse_value(value: object, row: int, column: int) -> NoReturn:
 def refuse_categories(what: str) -> NoReturn:
     raise InputError(
         f"{what}, not 0 and 1; turn categories into columns with gpubmf.one_hot, "
-        "or lists of item names with gpubmf.BitMatrix.from_items"
+        "or use gpubmf.BitMatrix.from_pairs for pairs, and .from_items for lists of item names"
     )
 
 

@@ -103,12 +103,12 @@ def test_dense_tables(read, saved, header, labels):
 @pytest.mark.parametrize("saved", [*SAVED, *SPREADSHEET])
 @pytest.mark.parametrize("header", [[], ["user", "permission"], ["User ID", "Role Name"]])
 def test_pair_lists(read, saved, header):
-    pairs = [["007", "NA"], ["7", "null"], ["Öse", "NA"], ["007", "x y"], ["007", "NA"]]
+    pairs = [["007", "Na"], ["7", "nil"], ["Öse", "Na"], ["007", "x y"], ["007", "Na"]]
     X = read((SAVED | SPREADSHEET)[saved]([header] * bool(header) + pairs))
     assert content(X) == (
         matrix("101 010 100").tolist(),
         ("007", "7", "Öse"),
-        ("NA", "null", "x y"),
+        ("Na", "nil", "x y"),
         None,
     )
 
@@ -140,7 +140,7 @@ def test_baskets(read, saved, pad):
         ("ann,,\nbo,x,\ncy,x,x\n", {}, "00 10 11", ("ann", "bo", "cy"), None),
         (",a,b,c\nr,x,,\ns,,x,\n", {}, "100 010", ("r", "s"), ("a", "b", "c")),
         ("g,a,b\nr,7,0\ns,0.5,1\n", {"threshold": 0.5}, "10 01", ("r", "s"), ("a", "b")),
-        ("007,NA\n7,null\n", {}, "10 01", ("007", "7"), ("NA", "null")),
+        ("007,NA\n7,null\n", {"unknown": ()}, "10 01", ("007", "7"), ("NA", "null")),
         ("\u00e9 a,r\ne\u0301\u00a0a,w\n", {}, "11", ("\u00e9 a",), ("r", "w")),
         ("1 5\n2 5\n", {"format": "pairs"}, "1 1", ("1", "2"), ("5",)),
         ("wer,was\n1,5\n2,6\n", {}, "10 01", ("1", "2"), ("5", "6")),
@@ -241,7 +241,7 @@ def test_unknown_cells(read):
         ("a,b,c\n1,0,1\n0,l,1\n1,1,1\n0,0,1\n", {}, "line 3: 'l' in the column 'b'"),
         ("a;b;c\n1,234;0;1\n", {"threshold": 2, "format": "dense", "row_labels": False}, "'1,234'"),
         ("g;a;b\nr;1.200;0,5\ns;0;3\n", {"threshold": 2}, "line 2: '1.200' .* thousands"),
-        ("g,a,b\nr,4,0\ns,0,3\nTotal,4,3\n", {"threshold": 2}, "'Total', looks like a sum"),
+        ("g,a,b\nr,4,0\ns,0,3\nTotal,4,9\n", {"threshold": 2}, "'Total', looks like a sum"),
         ("a,r\nb,r\nc,w\nd,w\ne", {}, "line 5: it has 1 fields"),
         ("user,role\na,r\n,w\nb,w\n", {}, "line 3: the row's id is blank"),
         ("wer,was\nu1,p1\nu2,p2\n", {}, "header or a pair; pass header="),
@@ -332,6 +332,11 @@ PIECES = [
     "²",
     "1,0\n",
     "1e999",
+    "Total",
+    "NULL",
+    "[",
+    "]",
+    "# ",
 ]
 PIECES += [
     "@relation r\n",
@@ -348,6 +353,8 @@ OPTIONS = [
     {"row_labels": True},
 ]
 OPTIONS += [{"fields": (0, 2)}, {"fields": (0, 1, 2)}, {"n_columns": 3}, {"split": ";"}]
+OPTIONS += [{"blank": "zero"}, {"unknown": (2, "-")}, {"skip": 1}, {"fields": ((0, 1), 2)}]
+OPTIONS += [{"one_hot": True, "blank": "zero"}, {"fields": (0, (1, 2)), "split": ","}]
 OPTIONS += [{"drop": [0]}, {"delimiter": ";"}, {"delimiter": "01"}, {"delimiter": ""}]
 
 

@@ -6,6 +6,7 @@ from gpubmf.io.detection.sample import Sample
 from gpubmf.io.detection.signatures import by_signature
 from gpubmf.io.text.delimited import Delimited
 from gpubmf.io.text.headers import find_block
+from gpubmf.io.text.lists import refuse_brackets
 
 
 def format_of(source: Delimited) -> str:
@@ -15,8 +16,11 @@ def format_of(source: Delimited) -> str:
     sample = Sample(find_block(source))
     if sample.block.has_own_header:
         return "pairs"
+    refuse_brackets(source, sample.block.lines)
     if source.fields is not None or source.split is not None:
         found = "baskets" if source.fields is None and is_lists_alone(sample) else "pairs"
+    elif source.blank is not None and not _is_headed_as_pairs(sample):
+        found = "dense"
     else:
         found = _by_content(sample)
     if found == "pairs" and source.split is None:
@@ -32,6 +36,10 @@ def _by_options(source: Delimited) -> str | None:
     if source.fields is None and (source.one_hot or source.drop is not None):
         return "dense"
     return None
+
+
+def _is_headed_as_pairs(sample: Sample) -> bool:
+    return sample.has_two_columns and sample.block.has_usual_headings
 
 
 def _by_content(sample: Sample) -> str:

@@ -6,13 +6,19 @@ from gpubmf.io.detection.evidence import by_value, is_lines_of_ids
 from gpubmf.io.detection.sample import Sample
 from gpubmf.io.formats.pairs.header import wanted_fields
 from gpubmf.io.text.cells import (
+    BLANK,
     STRAYS,
     TEXT,
+    UNKNOWN,
+    WORDS_FOR_NOTHING,
     are_distinct,
     counts_up,
     meaning,
 )
 from gpubmf.io.text.layout import labels_question
+from gpubmf.io.text.lists import are_lists
+from gpubmf.io.text.marks import has_marks
+from gpubmf.matrix.pairs import key_label
 
 _FEWEST_ROW_IDS = 5
 """So many lines of ids rarely all start with a different one."""
@@ -23,7 +29,9 @@ _WEAK_LIST_MARKS = " /+:&"
 def possible_readings(sample: Sample) -> str:
     """The ways in which the file might be read, each with its option."""
     rows = sample.rows or sample.lists
-    example = next((row for row in rows if len(row) == sample.block.width), rows[0])
+    whole = [row for row in rows if len(row) == sample.block.width] or rows
+    # The first line may be a header that nothing has shown to be one.
+    example = whole[0] if sample.is_headed else whole[:2][-1]
     items = [text for text in example if text]
     has_text = any(meaning(text) == TEXT for text in items[1:])
     readings = []
@@ -37,6 +45,8 @@ def possible_readings(sample: Sample) -> str:
         readings.append("a row, a column and more (pass fields= with those two, and any value)")
     is_fimi = is_lines_of_ids(sample)
     readings.append(f"the items of one row (pass format={'fimi' if is_fimi else 'baskets'})")
+    if has_marks(sample.block) and sample.n_used > 2:
+        readings.append('a row of a table in which any text is a mark (pass blank="zero")')
     if has_text:
         readings.append("categories (pass one_hot=True)")
     else:
@@ -52,15 +62,33 @@ def possible_readings(sample: Sample) -> str:
     return (
         f"its format is not certain. {line} may be {'; or '.join(readings)}. Its fields were cut "
         f"at {sample.source.separator_name}; if that is wrong, pass delimiter="
+        + _strange_truth_words(sample)
     )
+
+
+def _strange_truth_words(sample: Sample) -> str:
+    """A remark, if the cells hold just two words, which may mean 1 and 0."""
+    cells = {text for at in sample.block.used[1:] for text in sample.block.columns[at]}
+    words = sorted(text for text in cells if meaning(text) not in (BLANK, UNKNOWN))
+    if len(words) != 2 or sample.n_used < 3 or TEXT not in map(meaning, words):
+        return ""
+    return f". If {words[0]!r} and {words[1]!r} are truth values, replace them by 1 and 0"
 
 
 def refuse_lists(sample: Sample) -> None:
     """A column field may be a list if its parts are items elsewhere, or each row has one line."""
-    row, column = wanted_fields(sample.block)[:2]
-    lines = [fields for fields in sample.rows if len(fields) > max(row, column)]
-    values = {fields[column] for fields in lines}
-    has_one_line_a_row = are_distinct([fields[row] for fields in lines])
+    wanted = wanted_fields(sample.block)
+    lines = [fields for fields in sample.rows if len(fields) > max(wanted.positions)]
+    values = {fields[wanted.column[-1]] for fields in lines}
+    others = *wanted.row, *wanted.column[:-1]
+    has_one_line_a_row = are_distinct([key_label(fields[at] for at in others) for fields in lines])
+    if are_lists(values - WORDS_FOR_NOTHING - {""}):
+        example = max(values, key=len)
+        mark = next((mark for mark in ",;| " if mark in example), ",")
+        raise sample.source.error(
+            f'{example[:60]!r} may be a list in brackets (pass split="{mark}") or the name of a '
+            "column (pass format=pairs)"
+        )
     for mark in _LIST_MARKS + _WEAK_LIST_MARKS:
         lists = [[part.strip() for part in value.split(mark)] for value in values]
         parts = Counter(part for some in lists if len(some) > 1 for part in some if part)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from gpubmf.io.text.cells import (
     STRAYS,
+    WORDS_FOR_NOTHING,
     are_distinct,
     is_whole,
     meaning,
@@ -53,13 +54,21 @@ class Sample:
 
     @cached_property
     def rows(self) -> list[list[str]]:
-        """The lines below any header."""
-        return [fields for _, fields in self.block.records[self.is_headed :]]
+        """The lines below any header, with ? for the cells in `unknown=`."""
+        rows = self.block.lines[self.is_headed :]
+        if not self.source.unknown:
+            return rows
+        unknown = set(filter(self.source.is_unknown, {text for row in rows for text in row}))
+        return [
+            [first, *("?" if text in unknown else text for text in rest)] for first, *rest in rows
+        ]
 
     @cached_property
     def lists(self) -> list[list[str]]:
         """Every line's filled fields."""
-        return [list(filter(None, fields)) for _, fields in self.block.records]
+        absent = {"", *(WORDS_FOR_NOTHING.intersection(self.source.unknown or ()))}
+        lists = [[text for text in fields if text not in absent] for fields in self.block.lines]
+        return [items or fields[:1] for items, fields in zip(lists, self.block.lines, strict=True)]
 
     @cached_property
     def columns(self) -> list[list[str]]:

@@ -2,6 +2,7 @@
 
 import re
 
+from gpubmf.io.compression import extension_of
 from gpubmf.io.text.delimited import Delimited
 
 _OPENINGS = {"%%matrixmarket": "mtx", "@relation": "arff"}
@@ -12,6 +13,8 @@ _LIBSVM = re.compile(r"\s*[-+.,\d]*(\s*(qid|\d+):[-+.\de]+(?!\S))+\s*(#.*\s*)?")
 def by_signature(source: Delimited) -> str | None:
     if source.text is not None:
         return None
+    if extension_of(source.path) == ".gmt":
+        return "baskets"
     lines = [line.strip().lower() for line in source.head if line.strip()]
     uncommented = [line for line in lines if not line.startswith(("%", "#"))]
     for line in lines[:1] + uncommented[:1]:
@@ -24,8 +27,8 @@ def by_signature(source: Delimited) -> str | None:
     n_libsvm_lines = sum(" " in line and bool(_LIBSVM.fullmatch(line)) for line in uncommented)
     if 2 * n_libsvm_lines > len(uncommented):
         raise source.error(
-            "its lines hold index:value entries, as in libsvm files, which are not read; pass "
-            "the matrix of sklearn.datasets.load_svmlight_file, or pass format=baskets to take "
-            "each entry as a name"
+            "its lines hold index:value entries, as in libsvm files, which are not read; save "
+            "the data as MatrixMarket or as CSV; or pass the matrix of "
+            "sklearn.datasets.load_svmlight_file()"
         )
     return "dense" if source.has_no_columns else None

@@ -45,12 +45,14 @@ def read(source: Source) -> BitMatrix:
         if source.one_hot:
             rows = [cells for _, cells in records()]
             columns = list(zip(*rows, strict=True)) or [()] * len(names)
-            return encode(names, columns, len(rows), source.threshold)
+            return encode(
+                names, columns, len(rows), source.threshold, source.blank, source.is_unknown
+            )
         for at in kept:
             _refuse_categories(source, attributes[at])
-        codes = codes_for(source.thresholds_for(tuple(names), len(names)))
+        codes = codes_for(source.thresholds_for(tuple(names), len(names)), source.cell_options())
         cells = decode(source, records(), codes, names)
-    return cells.to_matrix(len(names)).replace(column_labels=names)
+    return cells.to_matrix(source, len(names)).replace(column_labels=names)
 
 
 def _read_attributes(source: Source, lines: Iterator[tuple[int, str]]) -> list[Attribute]:
@@ -73,7 +75,9 @@ def _read_attributes(source: Source, lines: Iterator[tuple[int, str]]) -> list[A
 
 
 def _refuse_categories(source: Source, attribute: Attribute) -> None:
-    if any(meaning(value) == TEXT for value in attribute.categories):
+    if any(
+        meaning(value) == TEXT and not source.is_unknown(value) for value in attribute.categories
+    ):
         cause = f"the attribute {attribute.name!r} holds categories; pass one_hot=True, or drop="
         raise source.error(cause, attribute.line)
 

@@ -1,35 +1,54 @@
 """Baskets: a line for each row, with the names of its columns. RMPlib's files are of this kind."""
 
+import itertools
 from array import array
 from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 
+from gpubmf.io.compression import extension_of
 from gpubmf.io.source import Source
-from gpubmf.io.text import layout
+from gpubmf.io.text import layout, totals
 from gpubmf.io.text.cells import NO_ID, Ids, are_distinct, is_whole
 from gpubmf.io.text.delimited import Delimited, Record, is_blank
-from gpubmf.io.text.headers import Block, is_heading
+from gpubmf.io.text.headers import Block, is_comment
 from gpubmf.io.text.labels import to_heading
+from gpubmf.io.text.lists import refuse_brackets
 from gpubmf.matrix.bitmatrix import BitMatrix, with_headings
+from gpubmf.matrix.headings import is_heading
 
 _FEWEST_TO_JUDGE = 3
+_WITHOUT_IT = "pass format=baskets with row_labels=True and drop=1 to leave it out"
 
 
 def read(source: Delimited) -> BitMatrix:
-    if not source.sample:
+    opening = list(itertools.dropwhile(partial(_is_comment, source), source.sample))
+    if not opening:
         raise source.error("the file holds no baskets")
-    sample = list(_items(source, source.sample))
-    has_header = _has_header(source, sample)
-    labelled = _has_row_labels(source, [fields for _, fields in sample[has_header:]])
+    if source.named_fields:
+        raise source.error("baskets have no headings; give drop= as positions from 0")
     if source.split not in (None, source.separator):
         _check_split(source)
+    sample = [record for record in _items(source, opening) if record.fields]
+    if not sample:
+        raise source.error("drop= leaves no item")
+    refuse_brackets(source, [fields for _, fields in sample])
+    refuse_brackets(source, [fields[-1:] for _, fields in sample])
+    if extension_of(source.path) == ".gmt" and source.drop is None:
+        raise source.error(f"GMT files have a description in their second field; {_WITHOUT_IT}")
+    has_header = _has_header(source, sample)
+    rows = [fields for _, fields in sample[has_header:]]
+    labelled = _has_row_labels(source, rows)
+    if labelled and source.drop is None:
+        _refuse_descriptions(source, rows)
     source.note_separator()
     layout.note_labels(source, has_header, labelled)
     records = source.records(sample[0].line)
     if has_header:
         next(records)
-    matrix = _from_records(source, _items(source, records), labelled)
+    matrix = _from_records(source, _without_count(source, _items(source, records)), labelled)
+    source.refuse_words_for_nothing(map(str, matrix.column_labels or ()))
     if has_header and labelled:
         row, *others = [to_heading(field) for field in sample[0].fields]
         return with_headings(matrix, row, others[0] if len(others) == 1 else None)
@@ -50,13 +69,51 @@ def read_rmp(source: Source) -> BitMatrix:
     return with_headings(matrix, "user", "permission")
 
 
+def _is_comment(source: Source, record: Record) -> bool:
+    return not source.header and is_comment(record.fields[0])
+
+
 def _items(source: Source, records: Iterable[Record]) -> Iterator[Record]:
-    """The records, with each list that `split=` marks taken apart."""
-    if source.split is None:
-        yield from records
-        return
+    """The records without the fields in `drop=`, and with each list of `split=` taken apart."""
     for line, fields in records:
-        yield Record(line, [item.strip() for field in fields for item in field.split(source.split)])
+        if source.drop:
+            fields = [field for at, field in enumerate(fields) if at not in source.drop]
+        if source.split is not None:
+            fields = [item.strip() for field in fields for item in field.split(source.split)]
+        yield Record(line, fields)
+
+
+def _without_count(source: Source, records: Iterable[Record]) -> Iterator[Record]:
+    """The records that hold anything, but for a last one such as "Total,24"."""
+    last, n_lines, n_fields = None, 0, 0
+    for record in records:
+        if not is_blank(record.fields):
+            if last is not None:
+                n_lines, n_fields = n_lines + 1, n_fields + sum(map(bool, last.fields))
+                yield last
+            last = record
+    if last is not None:
+        name, *rest = (field.strip() for field in last.fields if field.strip())
+        counts = n_lines, n_fields, n_fields - n_lines
+        if not (rest and totals.is_count_below(source, name, rest, counts)):
+            if not rest or is_comment(name):
+                totals.refuse_note(source, name, others=())
+            yield last
+
+
+def _refuse_descriptions(source: Source, rows: list[list[str]]) -> None:
+    """Each row's second field may describe it, if all are addresses, or none recurs as items do."""
+    seconds = [fields[1] for fields in rows if len(fields) > 1]
+    items = [item for fields in rows for item in fields[2:] if item]
+    are_links = all("://" in text for text in seconds)
+    are_own = are_distinct(seconds) and set(items).isdisjoint(seconds)
+    stand_out = are_own and len(rows) > _FEWEST_TO_JUDGE and _recur(items)
+    are_phrases = are_own and all(" " in text for text in seconds) and " " not in "".join(items)
+    if len(seconds) == len(rows) and items and (are_links or stand_out or are_phrases):
+        raise source.error(
+            f"each line's second field ({seconds[0][:60]}, ...) may be a description, as in GMT "
+            f"files; {_WITHOUT_IT}, or drop=() if it is an item"
+        )
 
 
 def _check_split(source: Delimited) -> None:
@@ -95,7 +152,7 @@ def _has_row_labels(source: Delimited, rows: list[list[str]]) -> bool:
 
 
 def _from_records(source: Source, records: Iterable[Record], labelled: bool) -> BitMatrix:
-    row_ids, column_ids = Ids(), Ids()
+    row_ids, column_ids = Ids(), Ids(source.unknown or ())
     row_of_line, lengths, columns = array("q"), array("q"), array("q")
     for line, fields in records:
         if is_blank(fields):

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from gpubmf.io.onehot import encode
 from gpubmf.io.text import layout
-from gpubmf.io.text.cells import STRAYS, are_distinct, meaning, number
+from gpubmf.io.text.cells import STRAYS, TEXT, are_distinct, meaning, number
 from gpubmf.io.text.delimited import Delimited, is_blank
 from gpubmf.io.text.headers import Block
 from gpubmf.io.text.labels import to_heading, to_label
 from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.matrix.headings import is_total
 from gpubmf.matrix.labels import headed
 
 _MANY_ROWS = 20
@@ -34,15 +35,28 @@ def read(source: Delimited) -> BitMatrix:
     columns = [column for _, column in filled]
     labelled = _has_row_labels(source, names[0], columns)
     layout.note_labels(source, has_header, labelled)
-    matrix = encode(names[labelled:], columns[labelled:], len(rows), source.threshold)
+    if is_total(columns[0][-1]) and columns[0].count(columns[0][-1]) == 1 and labelled:
+        raise source.error(
+            f"the last row, {columns[0][-1]!r}, looks like a sum; remove or rename it"
+        )
+    for column in columns[labelled:]:
+        source.refuse_words_for_nothing(_among_names(set(column)))
+    options = source.threshold, source.blank, source.is_unknown
+    matrix = encode(names[labelled:], columns[labelled:], len(rows), *options)
     if not labelled:
         return matrix
     heading = to_heading(names[0]) if has_header else None
     return matrix.replace(row_labels=headed(columns[0], heading))
 
 
+def _among_names(values: set[str]) -> set[str]:
+    """The values of a column of names that might mean nothing. ? does, and none is a category."""
+    has_names = any(meaning(text) == TEXT for text in values)
+    return {text for text in values if has_names and text.lower() not in ("?", "none")}
+
+
 def _has_header(block: Block) -> bool:
-    """Categories recur in their columns, and headings do not."""
+    """Categories recur in their columns, and headings do not, but for a check box's own name."""
     told = layout.told_of_header(block.source)
     if told is not None:
         return told
@@ -50,6 +64,8 @@ def _has_header(block: Block) -> bool:
     recurring = [
         at for at in block.used if block.first[at] and block.first[at] in block.columns[at]
     ]
+    if are_distinct(block.names):
+        recurring = [at for at in recurring if set(block.columns[at]) != {block.first[at], ""}]
     if not recurring and (repeating or block.starts_with_header):
         return True
     if recurring and 2 * len(recurring) >= len(repeating):

@@ -1,22 +1,23 @@
 """Dense tables, with or without labels."""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from gpubmf.io.formats import categories
-from gpubmf.io.text import layout
-from gpubmf.io.text.cells import Codes, codes_for
-from gpubmf.io.text.decoding import decode
+from gpubmf.io.text import layout, marks, totals
+from gpubmf.io.text.cells import CellOptions, Codes, codes_for
+from gpubmf.io.text.decoding import blank_is_unknown, decode
 from gpubmf.io.text.delimited import Delimited, Record, is_blank
+from gpubmf.io.text.headers import Block
 from gpubmf.io.text.labels import to_heading, to_label
 from gpubmf.io.text.output import BLOCK_CELLS, Batch, fields_of
 from gpubmf.kernels.primitives import unpack
 from gpubmf.kernels.words import blocks
 from gpubmf.matrix.bitmatrix import BitMatrix, empty_rows
 from gpubmf.matrix.labels import headed
-
-_TOTALS = "total", "totals", "grand total", "sum", "summe"
 
 
 def read(source: Delimited) -> BitMatrix:
@@ -25,37 +26,69 @@ def read(source: Delimited) -> BitMatrix:
     if source.one_hot:
         return categories.read(source)
     grid = layout.find_grid(source)
-    has_header = layout.has_header(grid.block)
-    labelled = layout.has_row_labels(grid.block, has_header)
+    are_marks = source.blank == "zero" and marks.has_marks(grid.block)
+    if are_marks:
+        has_header, labelled = marks.has_header(grid.block), marks.has_row_labels(grid.block)
+    else:
+        has_header = layout.has_header(grid.block)
+        labelled = layout.has_row_labels(grid.block, has_header)
     layout.note_labels(source, has_header, labelled)
     margin = layout.left_margin(grid.block, has_header or labelled)
     first_cell = margin + labelled
+    if are_marks:
+        marks.refuse_descriptions(grid.block, first_cell, has_header)
+        source.notes.append("any text as 1")
+    header = grid.names() if has_header else None
+    if sums := totals.columns_of_sums(grid.block, has_header, first_cell):
+        grid = grid.without(sums)
+        header = grid.names()
+
+    names = None if header is None else header[first_cell:]
+    if names and not labelled and "#" not in "".join(names[1:]):
+        names[0] = names[0].removeprefix("#") or names[0]  # It marks the header as a comment.
+    options = source.cell_options(source.separator)._replace(text_is_mark=are_marks)
+    codes = _codes_of_columns(grid, first_cell, names, options)
     labels: list[str] = []
 
     def rows() -> Iterator[Record]:
-        for line, fields in grid.records(has_header):
-            if margin and not is_blank(fields[:margin]):
-                raise source.error("there is a value to the left of the table", line)
-            if labelled:
-                if not fields[margin].strip() and is_blank(fields):
-                    continue
-                labels.append(to_label(fields[margin]))
-            yield Record(line, fields[first_cell:])
+        row = None
+        from_the_top = partial(_rows, grid, has_header, margin, labelled)
+        for label, row in totals.without_sums(source, from_the_top):
+            labels.append(label)
+            yield row
+        if labelled and row and row.fields and is_blank(row.fields):
+            totals.refuse_note(source, labels[-1], labels[:-1])
 
-    header = grid.names() if has_header else None
-    names = None if header is None else header[first_cell:]
-    codes = _codes_of_columns(grid, first_cell, names)
     cells = decode(source, rows(), codes, names)
-    if not labelled and cells.writes_zeros:
+    if not labelled and (cells.writes_zeros or blank_is_unknown(source, cells.writes_zeros)):
         cells = cells.without_blank_rows()
-    if source.threshold is not None and labels and labels[-1].lower().rstrip(":") in _TOTALS:
-        raise source.error(f"the last row, {labels[-1]!r}, looks like a sum; remove or rename it")
+    if _is_as_written(grid.block):
+        source = dataclasses.replace(source, blank=source.blank or "unknown")
 
     width = _true_width(cells.is_blank_column.tolist(), names)
     column_labels = None if names is None else tuple(map(to_label, names[:width]))
     source.thresholds_for(column_labels, width)  # Later lines may have filled more columns.
     row_labels = headed(labels, header and to_heading(header[margin])) if labelled else None
-    return cells.to_matrix(width).replace(row_labels=row_labels, column_labels=column_labels)
+    matrix = cells.to_matrix(source, width)
+    return matrix.replace(row_labels=row_labels, column_labels=column_labels)
+
+
+def _rows(
+    grid: layout.Grid, has_header: bool, margin: int, labelled: bool
+) -> Iterator[tuple[str, Record]]:
+    """The label, if there are labels, and the cells of each row."""
+    for line, fields in grid.records(has_header):
+        if margin and not is_blank(fields[:margin]):
+            raise grid.block.source.error("there is a value to the left of the table", line)
+        if not labelled:
+            yield "", Record(line, fields[margin:])
+        elif fields[margin].strip() or not is_blank(fields):
+            yield to_label(fields[margin]), Record(line, fields[margin + 1 :])
+
+
+def _is_as_written(block: Block) -> bool:
+    """Whether the table is as `write` makes it, where ? is an unknown cell beyond doubt."""
+    return block.has_blank_corner and all(set(row[1:]) <= {"1", "?"} for row in block.below)
 
 
 def _true_width(is_blank_column: Sequence[bool], names: Sequence[str] | None) -> int:
@@ -67,14 +100,14 @@ def _true_width(is_blank_column: Sequence[bool], names: Sequence[str] | None) ->
 
 
 def _codes_of_columns(
-    grid: layout.Grid, first_cell: int, names: Sequence[str] | None
+    grid: layout.Grid, first_cell: int, names: Sequence[str] | None, options: CellOptions
 ) -> list[Codes]:
     source, used = grid.block.source, set(grid.block.used)
     is_blank_column = [at not in used for at in range(first_cell, grid.block.width)]
     width = _true_width(is_blank_column, names)
     labels = None if names is None else tuple(map(to_label, names[:width]))
     of_blank_columns = [source.least_threshold] * (len(is_blank_column) - width)
-    return codes_for(source.thresholds_for(labels, width) + of_blank_columns, source.separator)
+    return codes_for(source.thresholds_for(labels, width) + of_blank_columns, options)
 
 
 def _read_labels_alone(source: Delimited) -> BitMatrix:

@@ -3,11 +3,11 @@
 import io
 from typing import IO
 
+from gpubmf.io.formats.arrays import to_matrix
 from gpubmf.io.source import Source
 from gpubmf.io.text.output import BLOCK_CELLS
 from gpubmf.kernels.words import blocks, coordinates
 from gpubmf.matrix.bitmatrix import BitMatrix
-from gpubmf.matrix.convert import as_matrix
 
 
 def read(source: Source) -> BitMatrix:
@@ -20,7 +20,7 @@ def read(source: Source) -> BitMatrix:
         if source.threshold is not None and "pattern" in text[: text.index("\n")].lower():
             raise source.idle_threshold("a pattern holds no values")
         data = scipy.io.mmread(io.BytesIO(text.encode()), spmatrix=False)
-    return as_matrix(data, threshold=source.threshold, unlisted=source.unlisted)
+    return to_matrix(source, data)
 
 
 def write(matrix: BitMatrix, stream: IO[bytes]) -> None:

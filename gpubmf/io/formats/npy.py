@@ -5,12 +5,12 @@ from typing import IO
 import numpy as np
 
 from gpubmf.io.compression import is_compressed
+from gpubmf.io.formats.arrays import to_matrix
 from gpubmf.io.source import Source
 from gpubmf.io.text.output import BLOCK_CELLS
 from gpubmf.kernels.primitives import unpack
 from gpubmf.kernels.words import blocks
 from gpubmf.matrix.bitmatrix import BitMatrix
-from gpubmf.matrix.convert import as_matrix
 
 
 def read(source: Source) -> BitMatrix:
@@ -19,7 +19,7 @@ def read(source: Source) -> BitMatrix:
             data = np.lib.format.read_array(file, allow_pickle=False)
         else:
             data = np.asarray(np.lib.format.open_memmap(source.path, mode="r"))
-    return as_matrix(data, threshold=source.threshold)
+    return to_matrix(source, data)
 
 
 def write(matrix: BitMatrix, stream: IO[bytes]) -> None:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from gpubmf.io.text.labels import to_label
 
@@ -12,13 +13,22 @@ TRUTHS = frozenset((ZERO, ONE, BELOW))
 STRAYS = frozenset((NUMBER, TEXT))
 """The codes of what cannot be a cell."""
 
+PLACEHOLDERS = frozenset(".-\N{EN DASH}\N{EM DASH}")
+"""What stands in a cell that is meant to be empty."""
+WORDS_FOR_NOTHING = (PLACEHOLDERS - {"."}) | {
+    *("NULL", "Null", "null", "(null)", "[NULL]", "\\N", "None", "none", "NONE", "?"),
+    *("NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan"),
+}
+"""What programs and people write where there is no id. Na and Nan are names."""
+
 _SPELLINGS = {
     "words": {"true": ONE, "false": ZERO},
     "answers": {"yes": ONE, "no": ZERO},
+    "boxes": {"checked": ONE, "unchecked": ZERO},
     "t and f": {"t": ONE, "f": ZERO},
     "y and n": {"y": ONE, "n": ZERO},
-    "marks": {"x": ONE, "\N{MULTIPLICATION SIGN}": ONE, "\N{CHECK MARK}": ONE},
-    "unknown": dict.fromkeys(("?", "nan", "na", "n/a", "#n/a", "<na>", "null", "none"), UNKNOWN),
+    "marks": dict.fromkeys("x\N{MULTIPLICATION SIGN}\N{CHECK MARK}\N{HEAVY CHECK MARK}", ONE),
+    "unknown": dict.fromkeys(map(str.lower, WORDS_FOR_NOTHING - PLACEHOLDERS), UNKNOWN),
     "blank": {"": BLANK},
 }
 _CODE = {word: code for words in _SPELLINGS.values() for word, code in words.items()}
@@ -75,46 +85,78 @@ def meaning(text: str, threshold: float | None = None, grouping: str = "") -> in
     return BELOW if value else ZERO
 
 
+def is_among(text: str, cells: Collection[str]) -> bool:
+    """Whether `text` is one of `cells`, in any letter case, or is the same number as one."""
+    text = text.strip().lower()
+    value = number(text)
+    return any(
+        text == cell.lower() or (value is not None and value == number(cell)) for cell in cells
+    )
+
+
 def spellings(cells: Iterable[str], threshold: float | None = None) -> set[str]:
     """The ways in which the truth values among `cells` are written, such as "digits"."""
     truths = (cell for cell in set(cells) if meaning(cell, threshold) in TRUTHS)
     return {_SPELLING.get(cell.strip().lower(), "digits") for cell in truths}
 
 
+class CellOptions(NamedTuple):
+    """What, besides the threshold, decides the meaning of a cell."""
+
+    separator: str = ","
+    unknown: Collection[str] = ()
+    dash_is_blank: bool = False
+    text_is_mark: bool = False
+
+
 class Codes(dict[str, int]):
     """The code of each text under one threshold, worked out once."""
 
-    def __init__(self, threshold: float | None, separator: str, room: int) -> None:
+    def __init__(self, threshold: float | None, options: CellOptions, room: int) -> None:
         self.threshold = threshold
+        self._options = options
         self._room = room
-        self._grouping = ",." if separator == ";" else ","  # Semicolons go with decimal commas.
+        # Semicolons go with decimal commas.
+        self._grouping = ",." if options.separator == ";" else ","
         self.has_words = self.has_numbers = False
 
     def __missing__(self, text: str) -> int:
         if len(self) > self._room:
             self.clear()
-        code = self[text] = meaning(text, self.threshold, self._grouping)
+        code = self[text] = self._code_of(text)
         if code in TRUTHS:
             is_word = text.strip().lower() in _CODE
             self.has_words |= is_word
             self.has_numbers |= not is_word
         return code
 
+    def _code_of(self, text: str) -> int:
+        options = self._options
+        if options.unknown and is_among(text, options.unknown):
+            return UNKNOWN
+        code = meaning(text, self.threshold, self._grouping)
+        if code == TEXT and options.dash_is_blank and text.strip() in PLACEHOLDERS:
+            return BLANK
+        return ONE if code == TEXT and options.text_is_mark else code
+
     def complaint(self, text: str, where: str) -> str:
         """Why `text` is no cell, and the remedy if it is a number."""
         shown = f"{text.strip()[:40]!r} {where}"
         if self[text] == TEXT:
-            return f"{shown} is no number, and no truth word such as true, yes or x"
+            remedy = f"pass unknown={(text.strip()[:40],)!r} if it means unknown"
+            if text.strip() in PLACEHOLDERS:
+                remedy += ', or blank="zero" if it means 0'
+            return f"{shown} is no number, and no truth word such as true, yes or x; {remedy}"
         if self.threshold is None:
             return f"{shown} is neither 0 nor 1; pass threshold= to count the values above it as 1"
         return f"{shown} may have decimals or thousands; save it without grouping"
 
 
-def codes_for(thresholds: Sequence[float | None], separator: str = ",") -> list[Codes]:
+def codes_for(thresholds: Sequence[float | None], options: CellOptions) -> list[Codes]:
     """The Codes of each column. Columns with one threshold share theirs."""
     distinct = set(thresholds)
     room = max(_LEAST_REMEMBERED, _MOST_REMEMBERED // max(1, len(distinct)))
-    codes = {threshold: Codes(threshold, separator, room) for threshold in distinct}
+    codes = {threshold: Codes(threshold, options, room) for threshold in distinct}
     return [codes[threshold] for threshold in thresholds]
 
 
@@ -126,14 +168,18 @@ def threshold_was_idle(codes: Sequence[Codes]) -> bool:
 
 
 class Ids(dict[str, int]):
-    """The position of each field's label, in order of first appearance. A blank has NO_ID."""
+    """The position of each field's label, in order of first appearance.
 
-    def __init__(self) -> None:
+    A blank has NO_ID, and so have the words in `absent`.
+    """
+
+    def __init__(self, absent: Collection[str] = ()) -> None:
+        self._absent = {"", *absent}
         self.positions: dict[str, int] = {}
 
     def __missing__(self, field: str) -> int:
         position = NO_ID
-        if field.strip():
+        if field.strip() not in self._absent:
             position = self.positions.setdefault(to_label(field), len(self.positions))
         self[field] = position
         return position

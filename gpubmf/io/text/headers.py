@@ -21,30 +21,11 @@ from gpubmf.io.text.cells import (
 )
 from gpubmf.io.text.delimited import Delimited, Record, usual_width
 from gpubmf.io.text.labels import OWN_HEADINGS, to_label
+from gpubmf.matrix.headings import are_headings, is_heading
 
 _MOST_TITLE_LINES = 10
 _LINES_TO_COMPARE = 50
-_THINGS = (
-    "access|account|attribute|basket|benutzer|berechtigung|cell|code|col|column|customer|doc|"
-    "document|dst|edge|employee|entitlement|factor|feature|from|gene|group|id|identity|index|"
-    "invoice|item|key|label|member|movie|name|no|node|number|object|order|patient|perm|permission|"
-    "person|principal|privilege|product|recht|resource|right|role|rolle|row|sample|site|sku|"
-    "source|species|src|subject|tag|target|term|tid|to|transaction|uid|user|value|word"
-)
-_HEADING = re.compile(
-    rf"(?i:(?:(?:{_THINGS})s?[\s_.\-]*){{1,3}})"  # user, Role Name, item_ids
-    r"|.+[\s_](?i:id|name)|.*[a-z](?:Id|ID|Name)"  # badge_id, SamAccountName
-)
-
-
-def is_heading(text: str) -> bool:
-    """Whether `text` is a usual name for a column of ids, such as "user" or "Role ID"."""
-    return len(text) < 50 and bool(_HEADING.fullmatch(text.lstrip("#")))
-
-
-def are_headings(row: str, column: str) -> bool:
-    """Whether two fields are usual headings. In second place, "login" is rather a permission."""
-    return row != column and (is_heading(row) or row.lower() == "login") and is_heading(column)
+_COMMENT_MARK = re.compile(r"^[#%]+\s+")
 
 
 @dataclass(frozen=True)
@@ -60,6 +41,10 @@ class Block:
     def line(self) -> int:
         return self.records[0].line
 
+    @property
+    def lines(self) -> list[list[str]]:
+        return [fields for _, fields in self.records]
+
     @cached_property
     def below(self) -> list[list[str]]:
         """The later records that have the usual width."""
@@ -74,8 +59,12 @@ class Block:
 
     @cached_property
     def first(self) -> list[str]:
-        """The first record, with as many fields as the others."""
-        fields = [""] * self.lacks_corner + self.records[0].fields
+        """The first record, with as many fields as the others.
+
+        The "# " that ``numpy.savetxt`` puts before a header is left out.
+        """
+        opening, *rest = self.records[0].fields
+        fields = [""] * self.lacks_corner + [_COMMENT_MARK.sub("", opening, count=1), *rest]
         return (fields + [""] * self.width)[: self.width]
 
     @cached_property
@@ -111,8 +100,7 @@ class Block:
     @property
     def holds_given_names(self) -> bool:
         """Whether the first line has the names in `fields=` or `drop=`."""
-        given = self.source.fields or self.source.drop or ()
-        names = {name.casefold() for name in given if isinstance(name, str)}
+        names = {name.casefold() for name in self.source.named_fields}
         return bool(names) and names <= {to_label(text).casefold() for text in self.first}
 
     @property
@@ -145,6 +133,7 @@ class Block:
         names = [name for name in self.names if name]
         rows = self.below[-_LINES_TO_COMPARE:]
         cells = Counter(row[at] for row in rows for at in self.used[1:] or self.used)
+        cells = Counter({text: n for text, n in cells.items() if not self.source.is_unknown(text)})
         truths = sum(cells[text] for text in cells if meaning(text, threshold) in TRUTHS)
         strays = sum(cells[text] for text in cells if meaning(text, threshold) in STRAYS)
         if strays > truths or 2 * len(names) < len(self.names) or not names:
@@ -198,6 +187,9 @@ def find_block(source: Delimited) -> Block:
     if not records:
         raise source.error("the file holds no data")
     width = usual_width(records)
+    for _ in range(_MOST_TITLE_LINES):
+        if _opens_with_a_comment(Block(source, records, width)):
+            records = records[1:]
     opening = records[: _MOST_TITLE_LINES + 2]
     follows_gap = [at > 0 and _follows_a_gap(source, record) for at, record in enumerate(opening)]
     found = above = Block(source, records, width)
@@ -219,6 +211,26 @@ def find_block(source: Delimited) -> Block:
     return found
 
 
+def _opens_with_a_comment(block: Block) -> bool:
+    """Whether the first line, though cut like the others, is a comment and no header or row."""
+    source, (first, *rest) = block.source, block.records
+    if not (rest and first.fields[0].startswith(("#", "%"))) or block.starts_with_data:
+        return False
+    below = Block(source, rest, block.width)
+    is_spaced = is_comment(first.fields[0])
+    if is_spaced and is_comment(rest[0].fields[0]):
+        return True
+    if below.below and below.starts_with_header and not below.starts_with_data:
+        return is_spaced or not block.has_usual_headings
+    own, following = (f"{source.separator} " in source.head[r.line - 1] for r in (first, rest[0]))
+    return is_spaced and own and not following and not block.starts_with_header
+
+
+def is_comment(field: str) -> bool:
+    """Whether a line's first field opens like a comment, and not like "#id" or a hashtag."""
+    return bool(_COMMENT_MARK.match(field))
+
+
 def _may_be_title(block: Block) -> bool:
     has_text = any(meaning(text) == TEXT for text in block.records[0].fields)
     return has_text and not (block.has_labelled_edges or block.starts_with_data)
@@ -226,7 +238,7 @@ def _may_be_title(block: Block) -> bool:
 
 def note_title(block: Block) -> None:
     if block.line > block.source.sample[0].line:
-        block.source.notes.append(f"skipping the title above line {block.line}")
+        block.source.notes.append(f"skipping the title above line {block.source.skip + block.line}")
 
 
 def _has_cells(block: Block) -> bool:

@@ -1,7 +1,7 @@
 """Where the header, the row labels and the cells of a table are."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from gpubmf.io.text.cells import (
@@ -15,12 +15,14 @@ from gpubmf.io.text.cells import (
     number,
 )
 from gpubmf.io.text.delimited import Delimited, Record, is_blank
-from gpubmf.io.text.headers import Block, find_block, is_heading, note_title
+from gpubmf.io.text.headers import Block, find_block, note_title
 from gpubmf.io.text.labels import to_label
+from gpubmf.matrix.headings import is_heading
 
 _FEWEST_IDS = 4
 """Fewer whole numbers than this are distinct, or ascending, by chance."""
 _NEARLY_ALL = 0.9
+_SKIP = "; if it is a title, pass skip= with the number of lines above the data"
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Grid:
         source = self.block.source
         is_at_top = self.block.line == source.sample[0].line and not has_header
         records = source.records(source.first_line if is_at_top else self.block.line)
+        is_narrowed = len(self.kept) < self.width
         if has_header:
             next(records)
         for line, fields in records:
@@ -50,7 +53,7 @@ class Grid:
                     cause = f"it has {len(fields)} fields, and the others have {self.width}"
                     raise source.error(cause, line)
                 fields = (fields + [""] * self.width)[: self.width]
-            yield Record(line, [fields[at] for at in self.kept] if source.drop else fields)
+            yield Record(line, [fields[at] for at in self.kept] if is_narrowed else fields)
 
     def names(self) -> list[str]:
         """The header, which must be as wide as the lines below it."""
@@ -59,30 +62,37 @@ class Grid:
         is_short = n_fields < min(self.needed, self.block.width)
         if is_short or any(fields[self.block.width :]):
             cause = f"the header has {len(fields)} fields, and the lines below have {self.width}"
-            raise self.block.source.error(cause, self.block.line)
+            raise self.block.source.error(cause + _SKIP, self.block.line)
         return self.block.first
+
+    def without(self, dropped: Collection[int]) -> "Grid":
+        """The table without the columns at these positions of `block`."""
+        block = self.block
+        kept = [at for at in range(block.width) if at not in dropped]
+        records = [
+            Record(block.line, [row[at] for at in kept]) for row in (block.first, *block.below)
+        ]
+        narrow = Block(block.source, records, len(kept))
+        return Grid(narrow, self.width, [self.kept[at] for at in kept], self.needed)
 
 
 def find_grid(source: Delimited) -> Grid:
     block = find_block(source)
     source.note_separator()
     note_title(block)
-    width, needed = block.width, block.used[-1] + 1
+    grid = Grid(block, block.width, list(range(block.width)), needed=block.used[-1] + 1)
     if not source.drop:
-        return Grid(block, width, list(range(width)), needed)
+        return grid
     headings = [to_label(text) for text in block.first]
     dropped = {source.position_of(name, headings, block.line) for name in source.drop}
-    kept = [at for at in range(width) if at not in dropped]
-    if not set(kept) & set(block.used):
+    if dropped >= set(block.used):
         raise source.error("drop= leaves no column")
-    rows = [block.first, *block.below]
-    records = [Record(block.line, [row[at] for at in kept]) for row in rows]
-    return Grid(Block(source, records, len(kept)), width, kept, needed)
+    return grid.without(dropped)
 
 
 def told_of_header(source: Delimited) -> bool | None:
     """What the options say of a header. A field can only be named if there is one."""
-    named = any(isinstance(field, str) for field in source.fields or source.drop or ())
+    named = bool(source.named_fields)
     if named and source.header is False:
         raise source.error("without a header, give fields by their positions from 0")
     return True if named else source.header
@@ -91,7 +101,8 @@ def told_of_header(source: Delimited) -> bool | None:
 def header_question(block: Block, other_reading: str) -> Exception:
     first = ", ".join(filter(None, block.records[0].fields))[:80]
     return block.source.error(
-        f"this line ({first}) may be a header or {other_reading}; pass header=True or header=False",
+        f"this line ({first}) may be a header or {other_reading}; pass header=True or header=False"
+        + _SKIP,
         block.line,
     )
 
@@ -134,6 +145,7 @@ def has_row_labels(block: Block, with_header: bool) -> bool:
         return True
     below = block.columns[block.used[0]]
     column = list(below) if with_header else [corner, *below]
+    column = [text for text in column if not source.is_unknown(text)]
     if len(block.used) == 1 or not column:
         return False
     codes = [meaning(text) for text in column]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gpubmf.io.formats.pairs.entries import Entries
+from gpubmf.io.formats.pairs.entries import Entries, Wanted
 from gpubmf.io.text import layout
 from gpubmf.io.text.cells import (
     NO_ID,
@@ -15,32 +15,50 @@ from gpubmf.io.text.cells import (
     meaning,
     number,
 )
-from gpubmf.io.text.headers import Block, are_headings, is_heading
+from gpubmf.io.text.headers import Block
 from gpubmf.io.text.labels import to_label
+from gpubmf.matrix.headings import are_headings, is_heading
+from gpubmf.matrix.pairs import KEY_MARK, Key, key_label
 
 _DIGITS = re.compile(r"\d+")
 _IDS_TO_COMPARE = 1000
 
 
-def wanted_fields(block: Block) -> list[int]:
-    """The positions of the row, the column and, if there is one, the value."""
+def wanted_fields(block: Block) -> Wanted:
     source = block.source
     if source.fields is None:
         filled = [at for at, text in enumerate(block.records[0].fields) if text]
         if len(filled) > 2:
             first = ", ".join(block.records[0].fields)[:200]
-            raise source.error(f"name the two that matter with fields=: {first}", block.line)
-        if len(filled) == 2:
-            return filled
-        return block.used if len(block.used) == 2 else [0, 1]
-    headings = [to_label(text) for text in block.first]
-    wanted = [source.position_of(field, headings, block.line) for field in source.fields]
-    if len(set(wanted)) < len(wanted):
-        raise source.error(f"fields= names one field twice: {tuple(source.fields)}")
+            raise source.error(
+                f"name the two that matter with fields=: {first}; if this line is a title or "
+                "gives sizes, remove it or pass skip=",
+                block.line,
+            )
+        row, column = next(two for two in (filled, block.used, [0, 1]) if len(two) == 2)
+        return Wanted([row], [column])
+    rows, columns, *value = (_positions_of(block, key) for key in source.fields)
+    wanted = Wanted(rows, columns, value[0][0] if value else None)
+    if len(set(wanted.positions)) < len(wanted.positions):
+        raise source.error("fields= names one field twice")
     return wanted
 
 
-def starts_with_header(block: Block, wanted: list[int], entries: Entries) -> bool:
+def _positions_of(block: Block, key: Key) -> list[int]:
+    headings = [to_label(text) for text in block.first]
+    whole = KEY_MARK.join(map(str, key))
+    if len(key) > 1 and whole in headings:  # The flag cannot tell a key from the heading "R+D".
+        key = (whole,)
+    return [block.source.position_of(field, headings, block.line) for field in key]
+
+
+def heading_at(block: Block, key: list[int]) -> str:
+    """What the first line has in the fields of a key."""
+    parts = [block.first[at] for at in key]
+    return key_label(map(to_label, parts)) if len(key) > 1 else parts[0]
+
+
+def starts_with_header(block: Block, wanted: Wanted, entries: Entries) -> bool:
     """Whether the first line is a header, on evidence for it or against it.
 
     For it: each of its ids is a usual heading, or is text above numbers; or its value is text.
@@ -52,8 +70,9 @@ def starts_with_header(block: Block, wanted: list[int], entries: Entries) -> boo
     if block.has_own_header or block.lacks_corner:
         return True
     if entries.values is not None and len(entries.values):
-        return meaning(entries.value_texts[0]) == TEXT
-    row, column = (block.records[0].field(at) for at in wanted[:2])
+        value = entries.value_texts[0]
+        return meaning(value) == TEXT and not block.source.is_unknown(value)
+    row, column = (block.first[key[-1]] for key in (wanted.row, wanted.column))
     if not (row and column):
         return bool(block.has_blank_corner and block.width > 2)
 
@@ -89,11 +108,12 @@ def _stands_out(text: str, others: Sequence[str]) -> bool:
     return is_heading(text) or (is_above_numbers and meaning(text) not in (ZERO, ONE))
 
 
-def note_fields(block: Block, wanted: list[int], has_header: bool) -> None:
+def note_fields(block: Block, wanted: Wanted, has_header: bool) -> None:
     notes = block.source.notes
     notes.append("with a header" if has_header else "with no header")
-    for at, part in zip(wanted, ("rows", "columns", "values"), strict=False):
-        name = repr(block.records[0].field(at)) if has_header else f"field {at}"
+    keys = {"rows": wanted.row, "columns": wanted.column}
+    for part, key in (keys if wanted.value is None else keys | {"values": [wanted.value]}).items():
+        name = repr(heading_at(block, key)) if has_header else f"field {key_label(key)}"
         notes.append(f"{part} from {name}")
 
 

@@ -2,17 +2,26 @@
 
 import numpy as np
 
-from gpubmf.io.formats.pairs import header
-from gpubmf.io.formats.pairs.entries import Entries, read_entries, split_lists
+from gpubmf.io.formats.pairs import footer, header
+from gpubmf.io.formats.pairs.entries import (
+    BETWEEN_PARTS,
+    Entries,
+    Wanted,
+    absent_words,
+    label_of,
+    read_entries,
+    split_lists,
+)
 from gpubmf.io.formats.pairs.sizes import all_ids, declared_sizes
 from gpubmf.io.formats.pairs.values import cell_codes
 from gpubmf.io.text.bulk import BulkReader
-from gpubmf.io.text.cells import BELOW, BLANK, NO_ID, ONE, UNKNOWN, ZERO
+from gpubmf.io.text.cells import BLANK, NO_ID, ONE, UNKNOWN, ZERO
+from gpubmf.io.text.decoding import blank_is_unknown
 from gpubmf.io.text.delimited import Delimited
 from gpubmf.io.text.headers import Block, find_block, note_title
 from gpubmf.io.text.labels import to_heading
-from gpubmf.kernels.words import coordinates, full
-from gpubmf.matrix.bitmatrix import BitMatrix, with_headings
+from gpubmf.io.text.lists import refuse_brackets
+from gpubmf.matrix.bitmatrix import BitMatrix, from_values, with_headings
 from gpubmf.matrix.labels import positions_of
 
 
@@ -20,9 +29,11 @@ def read(source: Delimited) -> BitMatrix:
     """A line whose column is blank is a row without ones, and the other way round."""
     sizes = declared_sizes(source)
     block = Block(source, source.sample[2:], 2) if sizes else find_block(source)
+    is_own = block.has_own_header or source.is_exported
+    if not is_own:
+        refuse_brackets(source, block.lines)
     wanted = header.wanted_fields(block)
-    if source.threshold is not None and len(wanted) == 2:
-        raise source.idle_threshold("no value is read; name a third field, the value, in fields=")
+    _refuse_idle_options(source, wanted)
     source.note_separator()
     if sizes:
         source.notes.append("below its two sizes")
@@ -35,8 +46,16 @@ def read(source: Delimited) -> BitMatrix:
     header.note_fields(block, wanted, has_header)
     if has_header:
         entries = header.without_header(entries, is_repeatable=not block.has_own_header)
+    if not is_own:
+        entries = footer.without_footer(source, entries)
+        footer.refuse_counts(source, entries)
+        footer.refuse_comments(source, entries)
+        footer.refuse_sums(source, entries)
+    _refuse_blank_rows(reader, wanted, entries)
     if source.split is not None:
-        entries = split_lists(source, entries)
+        entries = split_lists(source, entries, absent_words(source, wanted))
+    if not is_own:
+        source.refuse_words_for_nothing(_names(entries, wanted))
     if sizes:
         entries = _with_ids(
             entries,
@@ -47,20 +66,37 @@ def read(source: Delimited) -> BitMatrix:
         entries = _with_ids(
             entries, _in_order(entries.row_labels), _in_order(entries.column_labels)
         )
-    if entries.values is not None:
-        entries = entries._replace(values=cell_codes(reader, wanted, entries))
 
-    matrix = _to_matrix(source, _whole_pairs(reader, wanted, entries))
+    matrix = _to_matrix(reader, wanted, entries)
     if not has_header:
         return matrix
-    row, column = (to_heading(block.first[at]) for at in wanted[:2])
+    row, column = (to_heading(header.heading_at(block, key)) for key in (wanted.row, wanted.column))
     return with_headings(matrix, row, column)
 
 
-def _reader_for(block: Block, wanted: list[int]) -> BulkReader:
-    width = block.width if block.source.fields else max(wanted) + 1
+def _refuse_idle_options(source: Delimited, wanted: Wanted) -> None:
+    for name, value in ("threshold", source.threshold), ("blank", source.blank):
+        if value is not None and wanted.value is None:
+            raise source.error(
+                f"{name}= would have no effect: no value is read; name a third field, the value, "
+                "in fields="
+            )
+
+
+def _reader_for(block: Block, wanted: Wanted) -> BulkReader:
+    last_wanted = max(wanted.positions)
+    width = block.width if block.source.fields else last_wanted + 1
     last_filled = min(width - 1, block.used[-1])
-    return BulkReader(block.source, block.line, needed=max(*wanted, last_filled) + 1, width=width)
+    return BulkReader(
+        block.source, block.line, needed=max(last_wanted, last_filled) + 1, width=width
+    )
+
+
+def _names(entries: Entries, wanted: Wanted) -> list[str]:
+    """All ids, or their parts if they have several."""
+    labels = entries.row_labels + entries.column_labels
+    has_parts = len(wanted.row) + len(wanted.column) > 2
+    return BETWEEN_PARTS.join(labels).split(BETWEEN_PARTS) if has_parts else labels
 
 
 def _in_order(labels: list[str]) -> list[str]:
@@ -86,50 +122,44 @@ def _with_ids(entries: Entries, row_labels: list[str], column_labels: list[str])
     )
 
 
-def _whole_pairs(reader: BulkReader, wanted: list[int], entries: Entries) -> Entries:
-    """The entries that have both ids.
+def _refuse_blank_rows(reader: BulkReader, wanted: Wanted, entries: Entries) -> None:
+    """A column without a row is an empty column, unless the id was left out as a repetition.
 
-    A column without a row is an empty column. If it has ones too, a row's id is missing.
+    That is so if the column has ones too, or if such lines part the rows and no row's id repeats.
     """
-    has_row, has_column = entries.rows != NO_ID, entries.columns != NO_ID
-    if not has_row.all():
-        without_row = entries.columns[has_column & ~has_row]
-        if np.isin(entries.columns[has_row], without_row).any():
-            row, column = wanted[:2]
-            line = next((r.line for r in reader if r.field(column) and not r.field(row)), None)
-            raise reader.source.error("the row's id is blank; repeat it on each of its lines", line)
-    is_pair = has_row & has_column
-    return entries if is_pair.all() else entries.select(is_pair)
+    has_row = entries.rows != NO_ID
+    lacks_row = (entries.columns != NO_ID) & ~has_row
+    if not lacks_row.any():
+        return
+    with_row = np.flatnonzero(has_row)
+    part_the_rows = len(with_row) > 0 and lacks_row[with_row[0] : with_row[-1]].any()
+    is_said_once = part_the_rows and len(with_row) == len(entries.row_labels)
+    if is_said_once or np.isin(entries.columns[has_row], entries.columns[lacks_row]).any():
+        for record in reader:
+            if any(map(record.field, wanted.column)) and not any(map(record.field, wanted.row)):
+                cause = "the row's id is blank; repeat it on each of its lines"
+                raise reader.source.error(cause, record.line)
 
 
-def _to_matrix(source: Delimited, entries: Entries) -> BitMatrix:
-    """The values of `entries`, if it has any, are the codes of cells by now."""
-    shape = len(entries.row_labels), len(entries.column_labels)
-    if entries.values is None:
-        ones = BitMatrix.from_coordinates(shape, entries.rows, entries.columns)
-        hidden = ~ones.rows & full(shape[1], ones.rows) if source.unlisted == "unknown" else None
+def _to_matrix(reader: BulkReader, wanted: Wanted, entries: Entries) -> BitMatrix:
+    source = reader.source
+    if len(wanted.row) > 1:
+        entries = entries._replace(row_labels=list(map(label_of, entries.row_labels)))
+    if len(wanted.column) > 1:
+        entries = entries._replace(column_labels=list(map(label_of, entries.column_labels)))
+    is_pair = (entries.rows != NO_ID) & (entries.columns != NO_ID)
+    if not is_pair.all():
+        entries = entries.select(is_pair)
+    if wanted.value is None:
+        codes = np.full(len(entries.rows), ONE, dtype=np.uint8)
     else:
-        ones, hidden = _ones_and_unknown(source, shape, entries, entries.values)
-    missing = BitMatrix(shape, rows=hidden) if hidden is not None and hidden.any() else None
-    return ones.replace(
-        row_labels=entries.row_labels, column_labels=entries.column_labels, missing=missing
+        codes = cell_codes(reader, wanted.value, entries)
+    is_unknown = codes == UNKNOWN
+    # A line with an empty value says no more of its cell than no line would.
+    is_unlisted = source.unlisted == "unknown" and source.blank is None
+    if is_unlisted or blank_is_unknown(source, writes_zeros=bool((codes == ZERO).any())):
+        is_unknown |= codes == BLANK
+    labels = entries.row_labels, entries.column_labels
+    return from_values(
+        labels, entries.rows, entries.columns, codes == ONE, is_unknown, source.unlisted
     )
-
-
-def _ones_and_unknown(
-    source: Delimited, shape: tuple[int, int], entries: Entries, codes: np.ndarray
-) -> tuple[BitMatrix, np.ndarray]:
-    def cells_with(*wanted: int) -> BitMatrix:
-        chosen = np.isin(codes, wanted)
-        return BitMatrix.from_coordinates(shape, entries.rows[chosen], entries.columns[chosen])
-
-    ones, zeros = cells_with(ONE), cells_with(ZERO, BELOW)
-    for i, j in zip(*coordinates(ones.rows & zeros.rows), strict=True):
-        pair = f"{entries.row_labels[i]!r}, {entries.column_labels[j]!r}"
-        raise source.error(f"the pair {pair} counts as 1 on one line and as 0 on another")
-    has_no_value = ~(ones.rows | zeros.rows)
-    if source.unlisted == "unknown":
-        return ones, has_no_value & full(shape[1], has_no_value)
-    writes_zeros = (codes == ZERO).any()
-    unknown = cells_with(UNKNOWN, BLANK) if writes_zeros else cells_with(UNKNOWN)
-    return ones, has_no_value & unknown.rows

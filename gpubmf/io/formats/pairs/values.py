@@ -7,7 +7,7 @@ from gpubmf.io.text.bulk import BulkReader
 from gpubmf.io.text.cells import STRAYS, codes_for, threshold_was_idle
 
 
-def cell_codes(reader: BulkReader, wanted: list[int], entries: Entries) -> np.ndarray:
+def cell_codes(reader: BulkReader, field: int, entries: Entries) -> np.ndarray:
     """The code of each entry's value, under the threshold of its column."""
     import pandas as pd
 
@@ -15,7 +15,8 @@ def cell_codes(reader: BulkReader, wanted: list[int], entries: Entries) -> np.nd
     # The last threshold is the one that NO_ID picks.
     thresholds = [*source.thresholds_for(labels, len(labels)), source.least_threshold]
     kind_of_column, kinds = pd.factorize(np.array(thresholds, dtype=object), use_na_sentinel=False)
-    codes = codes_for([None] if source.threshold is None else kinds.tolist(), source.separator)
+    options = source.cell_options(source.separator)
+    codes = codes_for([None] if source.threshold is None else kinds.tolist(), options)
 
     # A case is a text under a threshold. Each is worked out once.
     n_texts = len(entries.value_texts)
@@ -27,7 +28,7 @@ def cell_codes(reader: BulkReader, wanted: list[int], entries: Entries) -> np.nd
         code_of_case[at] = code = codes[kind][text]
         if code in STRAYS:
             complaint = codes[kind].complaint(text, "in the value field")
-            raise source.error(complaint, _line_of(reader, wanted[2], text))
+            raise source.error(complaint, _line_of(reader, field, text))
     if threshold_was_idle(codes):
         raise source.idle_threshold("the values are truth words")
     return code_of_case[case_of_entry]
