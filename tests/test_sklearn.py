@@ -132,3 +132,30 @@ def test_arrays_come_back_where_the_input_was(cupy, device):
     assert (
         len(downstream_test(cupy.asarray(X), cupy.asarray(TRUTH.A[:, 0]), bmf, cv=2).factors) == 2
     )
+
+
+@pytest.mark.parametrize("names", [("age", "hb"), (7, 3)])
+@pytest.mark.parametrize("make", [dict, pd.Series])
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_labelled_thresholds_are_matched_by_name(names, make):
+    frame = pd.DataFrame([[20.0, 6], [60, 4], [30, 4], [70, 6]], columns=names)
+    bmf = BMF(method="grecond", threshold=make({names[1]: 5, names[0]: 40})).fit(frame)
+    for rows in frame, frame.to_numpy():
+        cells = bmf.inverse_transform(bmf.transform(rows))
+        assert cells.tolist() == [[0, 1], [1, 0], [0, 0], [1, 1]]
+
+
+def test_labelled_factors_are_matched_to_ids(monkeypatch):
+    frame = pd.DataFrame(X, range(500, 620), range(101, 121))
+    fixed = pd.DataFrame([[1] + [0] * 19], columns=frame.columns[::-1])
+    bmf = BMF(3, method="search", fixed=fixed, effort=0.001).fit(frame)
+    assert bmf.factorization_.factors[0].columns == (120,)
+    np.testing.assert_array_equal(bmf.transform(frame.iloc[:, ::-1]), bmf.transform(frame))
+    start = gpubmf.factorize(frame.iloc[::-1, ::-1])
+    found = BMF(method="search", start=start, effort=0.001).fit(frame).factorization_
+    assert gpubmf.assess(frame, found).errors[-1] == 0
+
+    fitted, fit = [], BMF.fit
+    monkeypatch.setattr(BMF, "fit", lambda self, X, y=None: fitted.append(fit(self, X)) or self)
+    downstream_test(frame, TRUTH.A[:, 0], bmf, cv=2)
+    assert [model.components_[0].nonzero()[0].tolist() for model in fitted] == [[19], [19]]

@@ -34,11 +34,14 @@ _WITH_VALUES = {"k", "coverage", "time_limit", "again", *_OF_READ.split(), *_OF_
 
 def _spellings() -> Iterator[tuple[str, str]]:
     """How a message names each option, and its flag. The longer spelling of two comes first."""
-    yield from {"gpubmf.load": "gpubmf assess", "one_hot=True": "--one-hot"}.items()
-    yield from {"one_hot=": "--one-hot", "n_columns=": "--columns "}.items()
+    yield "gpubmf.load", "gpubmf assess"
+    yield "one_hot=True", "--one-hot"
+    yield "one_hot=", "--one-hot"
+    yield "n_columns=", "--columns "
     for option in _SWITCHES:
         flag = option.replace("_", "-")
-        yield from {f"{option}=True": f"--{flag}", f"{option}=False": f"--no-{flag}"}.items()
+        yield f"{option}=True", f"--{flag}"
+        yield f"{option}=False", f"--no-{flag}"
         yield f"{option}=", f"--{flag} or --no-{flag}"
     for option in _WITH_VALUES:
         yield f"{option}=", f"--{option.replace('_', '-')} "
@@ -50,6 +53,7 @@ _OPTION = re.compile(
     rf"""(?<![^ ])(?P<name>{"|".join(map(re.escape, _FLAGS))})"""
     rf"""(?:(?P<texts>\((?:{_TEXT},? ?)*\))|(?P<value>[\w"']?))"""
 )
+_TRANSPOSE = re.compile(r"(?<=[( ])([AB])\.T(?=[,)])")
 _PYTHON_ADVICE = re.compile(
     r"(; |, or )(?:(?!; |, or ).)*?"
     r"(\bgpubmf\.(?!json)\w|[ (X]\.[a-z_]+\(|\w\.\w+\(\)|missing=)[^;]*"
@@ -67,6 +71,7 @@ def as_flags(message: str, prefix: str = "") -> str:
             return spelt + (shlex.quote(texts) if texts else '""')
         return (spelt + found["value"]).rstrip()
 
+    message = _TRANSPOSE.sub(r"the transpose of \1", message)
     return _PYTHON_ADVICE.sub("", _OPTION.sub(flag, message))
 
 

@@ -15,7 +15,7 @@ from gpubmf.kernels.devices import Array, adopt, beside, namespace
 from gpubmf.kernels.words import blocks
 from gpubmf.matrix.bitmatrix import BitMatrix, assemble_rows, match_rows
 from gpubmf.matrix.dense import from_dense
-from gpubmf.matrix.frames import from_pandas, from_polars
+from gpubmf.matrix.frames import from_pandas, from_polars, minding_pairs
 from gpubmf.matrix.labels import as_labels
 from gpubmf.matrix.sparse import UNLISTED, from_sparse, require_zeros_unlisted
 from gpubmf.matrix.thresholds import (
@@ -110,10 +110,12 @@ def _pack(data: Array, threshold: Threshold, unlisted: str) -> BitMatrix:
             raise InputError("the matrix is Boolean already; threshold= cannot apply")
         return data
     if _is(data, "pandas", "DataFrame"):
-        return from_pandas(data, threshold, unlisted)
+        with minding_pairs(data, threshold):
+            return from_pandas(data, threshold, unlisted)
     if _is(data, "polars", "DataFrame"):
         require_zeros_unlisted(unlisted)
-        return from_polars(data, threshold)
+        with minding_pairs(data, threshold):
+            return from_polars(data, threshold)
     if hasattr(data, "obs_names") and hasattr(data, "var_names"):
         return _from_anndata(data, threshold, unlisted)
     if isinstance(data, list | tuple):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,7 +20,6 @@ from gpubmf.matrix.headings import are_headings, is_total
 from gpubmf.matrix.labels import as_labels
 from gpubmf.matrix.sparse import from_entries, require_zeros_unlisted
 from gpubmf.matrix.thresholds import (
-    ColumnThresholds,
     Cutoff,
     Threshold,
     cutoff_for,
@@ -37,14 +37,12 @@ if TYPE_CHECKING:
 
 _WIDEST_PAIRS = 6
 """The most fields of a frame that is suspected of being a list of pairs."""
-_CELLS = {"0", "1", "0.0", "1.0", "False", "True", "nan", "None", "<NA>"}
+_LINES_TO_JUDGE = 1000
 
 
 def from_pandas(frame: pd.DataFrame, threshold: Threshold, unlisted: str) -> BitMatrix:
     import pandas as pd
 
-    if 2 <= frame.shape[1] <= _WIDEST_PAIRS:
-        _refuse_pairs(frame.columns, frame.iloc[:, 0], threshold)
     if threshold is not None:
         _refuse_totals(frame)
     kinds, m = frame.dtypes.tolist(), frame.shape[1]
@@ -81,8 +79,6 @@ def from_polars(frame: pl.DataFrame, threshold: Threshold) -> BitMatrix:
     """Polars has no index, so a first column of distinct strings holds the row labels."""
     import polars as pl
 
-    if 2 <= frame.width <= _WIDEST_PAIRS:
-        _refuse_pairs(frame.columns, frame[:, 0], threshold)
     row_labels = None
     if frame.width > 1 and frame.dtypes[0] == pl.String and frame[:, 0].is_unique().all():
         row_labels, frame = frame[:, 0].to_list(), frame[:, 1:]
@@ -102,25 +98,29 @@ def from_polars(frame: pl.DataFrame, threshold: Threshold) -> BitMatrix:
     )
 
 
-def _refuse_pairs(
-    names: Sequence[Hashable], first: pd.Series | pl.Series, threshold: Threshold
-) -> None:
-    """Ids may be numbers, which `threshold=` would take for values.
+@contextmanager
+def minding_pairs(frame: pd.DataFrame | pl.DataFrame, threshold: Threshold) -> Iterator[None]:
+    """Around the packing of a frame: a narrow one may be a list of pairs, and no matrix.
 
-    The signs of pairs are ids that repeat in the first column, and usual headings or a second
-    column alone. A threshold for each column shows that the numbers are values.
+    Its ids may be numbers, which one threshold for all would take for values. So that is refused
+    if the frame has the usual headings, and ids that repeat.
     """
-    is_headed = are_headings(str(names[0]), str(names[1]))
-    is_suspect = is_headed or (len(names) == 2 and threshold is None)
-    if not is_suspect or isinstance(threshold, ColumnThresholds):
-        return
-    ids = set(map(str, first.to_list()))
-    if len(ids) < len(first) and not ids <= _CELLS:
-        raise InputError(
-            f"the frame is no matrix of 0 and 1, and may list pairs ({names[0]}, {names[1]}); use "
-            "gpubmf.BitMatrix.from_pairs for pairs, gpubmf.one_hot for categories, or .to_numpy() "
-            "with threshold= for values"
-        )
+    is_narrow = 2 <= frame.shape[1] <= _WIDEST_PAIRS
+    if is_narrow and isinstance(threshold, float) and are_headings(*map(str, frame.columns[:2])):
+        ids = frame.head(_LINES_TO_JUDGE).to_numpy()[:, 0].tolist()
+        if len(set(map(str, ids))) < len(ids):
+            raise InputError(
+                "the frame looks like a list of pairs; use gpubmf.BitMatrix.from_pairs, or pass "
+                "a threshold for each column if it holds values"
+            )
+    try:
+        yield
+    except InputError as error:
+        if is_narrow and "neither 0 nor 1" in str(error):
+            raise InputError(
+                f"{error}; if it lists pairs, use gpubmf.BitMatrix.from_pairs"
+            ) from None
+        raise
 
 
 def _refuse_totals(frame: pd.DataFrame) -> None:

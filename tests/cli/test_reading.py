@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+import gpubmf
 from gpubmf.cli import main
+from gpubmf.cli.terminal import as_flags
 
 
 @pytest.fixture
@@ -42,6 +44,13 @@ def test_a_command_says_how_it_read_the_file(describe, monkeypatch, on_terminal)
         ("110\n001\n", '--delimiter ""', ["--delimiter", ""]),
         ("0 0 5\n1 7\n2\n", "--row-labels or --no-row-labels", ["--row-labels"]),
         ("who,what\na,r\nb,r\nb,w\n", "--header or --no-header", ["--header"]),
+        ("n,p,q\na,on,on\nb,,on\n", '--blank "zero"', ["--blank", "zero"]),
+        ("user,role\na,r\na,w\nb,r\nc,\\N\n", "--unknown '\\N'", ["--unknown", "\\N"]),
+        ("user,role\na,r\na,w\nb,NA\n", '--unknown ""', ["--unknown", ""]),
+        ("n,p,q\na,1,-\nb,1,1\nc,0,0\n", "--unknown -", ["--unknown", "-,3"]),
+        ("2,2,3\na,r\na,w\nb,r\n", "--skip", ["--skip", "1"]),
+        ("user,app,role\na,x,r\na,y,r\nb,x,r\n", "--fields", ["--fields", "user,app+2"]),
+        ("user,R+D,role\na,x,r\na,y,r\nb,x,r\n", "--fields", ["--fields", "user,R+D"]),
     ],
 )
 def test_an_error_names_the_flag_that_decides(describe, text, hint, flags):
@@ -57,3 +66,36 @@ def test_a_threshold_for_each_column(tmp_path, capsys, threshold):
     with pytest.raises(SystemExit):
         main(["factorize", str(path), "-m", "search", "--effort", "0.01", *flags])
     assert "2 x 2, 2 ones, 1 unknown" in capsys.readouterr().out
+
+
+def test_the_reading_is_told_before_the_work(tmp_path, monkeypatch, capsys):
+    told, factorize = [], gpubmf.factorize
+
+    def work(*arguments, **options):
+        told.append(capsys.readouterr().err)
+        return factorize(*arguments, **options)
+
+    monkeypatch.setattr(gpubmf, "factorize", work)
+    (tmp_path / "x.csv").write_text("user,role\na,r\n")
+    with pytest.raises(SystemExit):
+        main(["factorize", str(tmp_path / "x.csv")])
+    assert "x.csv: read as pairs" in told[0]
+
+
+@pytest.mark.parametrize(
+    ("message", "for_the_shell"),
+    [
+        ("no gain; lower tau, or pass strict=False", "no gain; lower tau, or pass --no-strict"),
+        (
+            "it lacks 'a'; take it out, or add it with .reindex(columns=...)",
+            "it lacks 'a'; take it out",
+        ),
+        ("it holds text; use gpubmf.one_hot, or gpubmf.BitMatrix.from_items", "it holds text"),
+        ("x; pass a plain array (.to_numpy()); or rename it", "x; or rename it"),
+        ("a.npz is no data; gpubmf.load opens it", "a.npz is no data; gpubmf assess opens it"),
+        ("x; transpose: pass (A, B.T)", "x; transpose: pass (A, the transpose of B)"),
+        ("x; see out/gpubmf.json", "x; see out/gpubmf.json"),
+    ],
+)
+def test_a_shell_user_is_not_told_to_call_python(message, for_the_shell):
+    assert as_flags(message) == for_the_shell

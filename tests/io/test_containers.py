@@ -3,8 +3,10 @@
 import sys
 import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
+import scipy.io
 
 import gpubmf
 from gpubmf import InputError
@@ -77,3 +79,72 @@ def test_a_missing_extra_is_named(read, monkeypatch, name, package, extra):
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(ImportError, match=rf"the extra \[{extra}\]"):
         read("", name)
+
+
+def test_merged_cells_lose_no_pair(tmp_path, needs):
+    openpyxl = needs.module("openpyxl")
+    pairs = [("ann", "mail"), ("ann", "crm"), ("bo", "mail"), ("bo", "ledger"), ("bo", "root")]
+    path = tmp_path / "x.xlsx"
+    frame = pd.DataFrame(pairs, columns=["user", "permission"])
+    frame.set_index(["user", "permission"]).to_excel(path, startrow=3)
+    book = openpyxl.load_workbook(path)
+    book.active["A1"] = "Access in May"
+    book.active.merge_cells("A1:B2")
+    book.save(path)
+    assert gpubmf.read(path).to_pairs() == gpubmf.read(path, skip=3).to_pairs()
+    assert sorted(gpubmf.read(path).to_pairs()) == sorted(pairs)
+
+
+def test_a_merged_mark_stands_for_all_its_cells(tmp_path, needs):
+    book = needs.module("openpyxl").Workbook()
+    for row in ["user", "a", "b", "c"], ["r", "x"], ["s"], ["t", None, None, "x"]:
+        book.active.append(row)
+    book.active.merge_cells("B2:C3")
+    book.save(tmp_path / "x.xlsx")
+    assert gpubmf.read(tmp_path / "x.xlsx") == gpubmf.as_matrix([[1, 1, 0], [1, 1, 0], [0, 0, 1]])
+
+
+@pytest.mark.parametrize(
+    ("name", "package", "method"),
+    [("x.xlsx", "openpyxl", "to_excel"), ("x.parquet", "pyarrow", "to_parquet")],
+)
+def test_missing_numbers_are_unknown_under_a_threshold(tmp_path, needs, name, package, method):
+    needs.module(package)
+    frame = pd.DataFrame({"Up": [5, None, 2], "Jaws": [None, 4, 1]}, ["ann", "bo", "cy"])
+    getattr(frame, method)(tmp_path / name)
+    assert gpubmf.read(tmp_path / name, threshold=3) == gpubmf.as_matrix(frame, threshold=3)
+    assert gpubmf.read(tmp_path / name, threshold=3, blank="zero").missing is None
+
+
+def test_lists_in_parquet(read, needs):
+    needs.module("pyarrow")
+
+    def parquet(columns, **options):
+        return read(pd.DataFrame(columns).to_parquet(), "x.parquet", **options)
+
+    log = {"user": ["a", "b"], "item": [["x", "y"], ["x", "z"]], "rating": [[5, 1], [1, 5]]}
+    tagged = log | {"tags": [["p"], ["q", "r", "s"]]}
+    assert parquet(tagged, fields=tuple(log), threshold=3).to_pairs() == [("a", "x"), ("b", "z")]
+    assert parquet({"items": [["x", "y"], [], ["y"]]}) == gpubmf.as_matrix([[1, 1], [0, 0], [0, 1]])
+    with pytest.raises(InputError, match="'item' and 'tags' differ in length"):
+        parquet(tagged, fields=("item", "tags"))
+    with pytest.raises(InputError, match="look like rows of cells"):
+        parquet({"user": ["a", "b"], "bits": [[1, 0], [0, 1]]})
+    with pytest.raises(InputError, match="nested records"):
+        parquet({"user": ["a"], "items": [[{"id": 1}]]})
+
+
+def test_a_matrix_in_a_matlab_struct(tmp_path):
+    names = np.array(["a", "b"], object)
+    scipy.io.savemat(tmp_path / "x.mat", {"web": {"cells": np.eye(2), "names": names}})
+    assert gpubmf.read(tmp_path / "x.mat") == gpubmf.read(tmp_path / "x.mat", variable="web.cells")
+    assert gpubmf.read(tmp_path / "x.mat").to_pairs() == [(0, 0), (1, 1)]
+    scipy.io.savemat(tmp_path / "x.mat", {"names": names})
+    with pytest.raises(InputError, match="no matrix of numbers, only: names"):
+        gpubmf.read(tmp_path / "x.mat")
+
+
+@pytest.mark.parametrize("other", [np.array(["a", "b"], object), None])
+def test_objects_beside_the_matrix_are_not_opened(tmp_path, other):
+    np.savez(tmp_path / "x.npz", X=np.eye(2), names=other)
+    assert gpubmf.read(tmp_path / "x.npz").to_pairs() == [(0, 0), (1, 1)]

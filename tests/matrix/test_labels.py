@@ -86,3 +86,11 @@ def test_ids_of_unlabelled_data_count_alike_on_both_axes(form, first):
     assert gpubmf.assess(form(X), (A, B)).errors.tolist() == [3, 0]
     with pytest.raises(InputError, match="may count from 0 or 1"):
         gpubmf.assess(form(X), (A, B[[ids[1]]]))
+
+
+@pytest.mark.parametrize("wanted", [("10.0", "11.0"), ("010", "tea"), (10.0, "tea"), ("a", "b")])
+def test_reindex_does_not_drop_what_is_only_spelt_otherwise(wanted):
+    X = gpubmf.BitMatrix.from_items([["10", "11", "tea"]])
+    with pytest.raises(gpubmf.InputError, match="would be dropped"):
+        X.reindex(columns=wanted)
+    assert X.reindex(columns=(10, "milk")).to_pairs() == [(0, 10)]

@@ -9,10 +9,10 @@ from gpubmf.io.text.delimited import Delimited, is_blank
 from gpubmf.io.text.headers import Block
 from gpubmf.io.text.labels import to_heading, to_label
 from gpubmf.matrix.bitmatrix import BitMatrix
-from gpubmf.matrix.headings import is_total
+from gpubmf.matrix.headings import is_heading, is_total
 from gpubmf.matrix.labels import headed
 
-_MANY_ROWS = 20
+_FEW_ROWS, _MANY_ROWS = 4, 20
 _NEARLY_ALL = 0.9
 
 
@@ -36,11 +36,19 @@ def read(source: Delimited) -> BitMatrix:
     labelled = _has_row_labels(source, names[0], columns)
     layout.note_labels(source, has_header, labelled)
     if is_total(columns[0][-1]) and columns[0].count(columns[0][-1]) == 1 and labelled:
+        raise source.error(f"the last row, {columns[0][-1]!r}, looks like a sum; remove it")
+    if not all(names[1:]):
         raise source.error(
-            f"the last row, {columns[0][-1]!r}, looks like a sum; remove or rename it"
+            "the header leaves a column without a name; name it, or pass "
+            f"skip={source.skip + grid.block.line} if the names are in the next line",
+            grid.block.line,
         )
-    for column in columns[labelled:]:
-        source.refuse_words_for_nothing(_among_names(set(column)))
+    for name, column in zip(names[labelled:], columns[labelled:], strict=True):
+        values = set(column)
+        if any(meaning(text) == TEXT for text in values):
+            # Here ? is an unknown cell beyond doubt, and "none" is a usual category.
+            source.refuse_words_for_nothing(values - {"?", "none", "None", "NONE"})
+            _refuse_ids(source, name, len(values), len(column))
     options = source.threshold, source.blank, source.is_unknown
     matrix = encode(names[labelled:], columns[labelled:], len(rows), *options)
     if not labelled:
@@ -49,10 +57,14 @@ def read(source: Delimited) -> BitMatrix:
     return matrix.replace(row_labels=headed(columns[0], heading))
 
 
-def _among_names(values: set[str]) -> set[str]:
-    """The values of a column of names that might mean nothing. ? does, and none is a category."""
-    has_names = any(meaning(text) == TEXT for text in values)
-    return {text for text in values if has_names and text.lower() not in ("?", "none")}
+def _refuse_ids(source: Delimited, name: str, n_values: int, n: int) -> None:
+    """Names, addresses and times would each get a column with a single one."""
+    are_ids = n > _MANY_ROWS or (n_values == n > _FEW_ROWS and is_heading(name))
+    if are_ids and n_values > _NEARLY_ALL * n and source.drop != ():
+        raise source.error(
+            f"the column {name!r} has another text in nearly every row, so these are no "
+            "categories; leave it out with drop=, or pass drop=() if they are"
+        )
 
 
 def _has_header(block: Block) -> bool:

@@ -24,7 +24,6 @@ WORDS_FOR_NOTHING = (PLACEHOLDERS - {"."}) | {
 _SPELLINGS = {
     "words": {"true": ONE, "false": ZERO},
     "answers": {"yes": ONE, "no": ZERO},
-    "boxes": {"checked": ONE, "unchecked": ZERO},
     "t and f": {"t": ONE, "f": ZERO},
     "y and n": {"y": ONE, "n": ZERO},
     "marks": dict.fromkeys("x\N{MULTIPLICATION SIGN}\N{CHECK MARK}\N{HEAVY CHECK MARK}", ONE),
@@ -34,15 +33,28 @@ _SPELLINGS = {
 _CODE = {word: code for words in _SPELLINGS.values() for word, code in words.items()}
 _SPELLING = {word: name for name, words in _SPELLINGS.items() for word in words}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
+_GROUPED = {
+    mark: re.compile(rf"[+-]?[1-9]\d{{0,2}}({re.escape(mark)}\d{{3}})+{decimals}", re.ASCII)
+    for mark, decimals in {
+        ",": r"(\.\d+|,\d{3})",
+        ".": r",\d+",
+        "\N{NO-BREAK SPACE}": r"([.,]\d+)?",
+        "\N{NARROW NO-BREAK SPACE}": r"([.,]\d+)?",
+    }.items()
+}
+"""For each mark between thousands, the numbers in which it can be nothing else."""
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _LEAST_REMEMBERED, _MOST_REMEMBERED = 32, 1 << 16
 NO_ID = -1
 
 
 def number(text: str) -> float | None:
-    """The value of a number with a decimal point or comma."""
+    """The value of a number with a decimal point or comma, and perhaps with grouped thousands."""
     if not _NUMBER.fullmatch(text):
-        return None
+        marks = (mark for mark in _GROUPED if mark in text and _GROUPED[mark].fullmatch(text))
+        if (mark := next(marks, None)) is None:
+            return None
+        text = text.replace(mark, "")
     value = float(text.replace(",", "."))
     return value if math.isfinite(value) else None
 

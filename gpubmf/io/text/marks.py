@@ -9,7 +9,7 @@ from gpubmf.io.text.headers import Block
 
 _NEGATIVE = re.compile(
     r"nein|non|nee|nej|falsch|faux|falso|off|absent|den(y|ied)|revoked|disabled|inactive"
-    r"|un(selected|ticked|assigned)|not?[ _-].*",
+    r"|un(checked|selected|ticked|assigned)|not?[ _-].*",
     re.IGNORECASE,
 )
 
