@@ -29,7 +29,7 @@ _OF_METHODS = {
     option: default for method in METHODS.values() for option, default in method.defaults.items()
 }
 _SWITCHES = {"header", "row_labels", *(o for o, d in _OF_METHODS.items() if isinstance(d, bool))}
-_WITH_VALUES = {"k", "coverage", "time_limit", "again", *_OF_READ.split(), *_OF_METHODS} - _SWITCHES
+_WITH_VALUES = {"coverage", "time_limit", "again", *_OF_READ.split(), *_OF_METHODS} - _SWITCHES
 
 
 def _spellings() -> Iterator[tuple[str, str]]:
