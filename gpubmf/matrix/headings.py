@@ -14,7 +14,7 @@ _HEADING = re.compile(
     r"|.+[\s_](?i:id|name)|.*[a-z](?:Id|ID|Name)"  # badge_id, SamAccountName
 )
 _TOTAL = re.compile(
-    r"((grand|sub|row|column)[\s_.\-]?)?(totals?|sums?)|total[\s_](of .+|count|\w+s)"
+    r"((grand|sub|row|column)[\s_.\-]?)?(totals?|sums?)|total[\s_](of .+|count|\w+s|\(.*\))"
     r"|all|summe|gesamt(summe|ergebnis)?|totale|totaal|\N{GREEK SMALL LETTER SIGMA}",
     re.IGNORECASE,
 )

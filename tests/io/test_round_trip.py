@@ -12,6 +12,7 @@ from gpubmf.io.text.labels import to_field, to_label
 
 AWKWARD = ["column", "row", "factor", "user", "", " ", " a", "a\nb", "=1+1", "'=a", "'", "''", "-"]
 AWKWARD += ["0", "1", "007", "x", "NA", "?", "#", "a;b", "a,b", "a\tb", '"', "e\u0301", "B", "---"]
+AWKWARD += ["Total", "All", "# a", "('a', 1)", "[a", "b]", "NULL"]
 TEXTS = st.text(st.characters(exclude_characters="\0\r", exclude_categories=["Cs"]), max_size=4)
 LABELS = st.one_of(st.sampled_from(AWKWARD), TEXTS, st.integers(-2, 3), st.just(0.5))
 TEXT_NAMES = st.sampled_from(["X.csv", "X.TSV", "X.txt", "X", "X.csv.gz", "X.tsv.zip"])

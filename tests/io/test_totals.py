@@ -44,6 +44,7 @@ def test_sums_under_another_name_are_refused(read):
     "lines",
     [
         "Total,9,9,9,9",
+        "Total,,,,",
         "Mean,1,1.5,1.25,2",
         "Subtotal,4,6,5,8\nt,1,0,0,0",
         "Source: a poll of ours,,,,",
@@ -52,6 +53,16 @@ def test_sums_under_another_name_are_refused(read):
 def test_other_summaries_of_a_table_are_refused(read, lines):
     with pytest.raises(InputError, match=r"looks like .*; remove it"):
         read(COUNTS.to_csv() + lines, threshold=0)
+
+
+@pytest.mark.parametrize(
+    "columns", [{"Total": COUNTS.sum(axis=1), "Share": 9}, {"Average": 1.5}, {"Total": ""}]
+)
+def test_other_summaries_in_columns_are_refused(read, columns):
+    text = COUNTS.assign(**columns).to_csv()
+    with pytest.raises(InputError, match=r"looks like a sum.*drop="):
+        read(text, threshold=0)
+    assert read(text, threshold=0, drop=list(columns)) == gpubmf.as_matrix(COUNTS > 0)
 
 
 def test_a_name_alone_makes_no_sum(read):

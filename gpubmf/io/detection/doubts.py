@@ -13,6 +13,7 @@ from gpubmf.io.text.cells import (
     WORDS_FOR_NOTHING,
     are_distinct,
     counts_up,
+    is_whole,
     meaning,
 )
 from gpubmf.io.text.layout import labels_question
@@ -22,6 +23,7 @@ from gpubmf.matrix.pairs import key_label
 
 _FEWEST_ROW_IDS = 5
 """So many lines of ids rarely all start with a different one."""
+_SIZES = ". If its first line gives sizes, remove it or pass skip=1"
 _LIST_MARKS = ";,|"
 _WEAK_LIST_MARKS = " /+:&"
 
@@ -63,6 +65,7 @@ def possible_readings(sample: Sample) -> str:
         f"its format is not certain. {line} may be {'; or '.join(readings)}. Its fields were cut "
         f"at {sample.source.separator_name}; if that is wrong, pass delimiter="
         + _strange_truth_words(sample)
+        + _SIZES * (len(sample.lists[0]) != len(items) and all(map(is_whole, sample.lists[0])))
     )
 
 

@@ -58,7 +58,7 @@ _BY_EXTENSION = {
 _BY_OPENING = {
     "JSON": r"""\{\s*(["'][^\n]*?["']\s*:|\})|\[\s*[\[{]|\[[ \t]*\n""",
     "HTML": r"<(!doctype html|html|table)\b",
-    "XML": r"<\?xml|<[\w:]+[^<>]*>\s*<[\w:]+[^<>]*>[^\n]*\s*<",
+    "XML": r"<\?xml|<\w[^<>]*+>\s*+<\w[^<>]*+>[^<]*+<",
     "YAML": r"%yaml|---\n[\w-]|[^\s,;]+:\n\s*- |- \w+: |([^\s,;]+: \[.*\]\n){2}",
     "Pajek": r"\*(vertices|network)\s",
     "GML": r"(creator .*\s+)?graph\s*\[",

@@ -2,7 +2,7 @@
 
 import re
 
-from gpubmf.io.compression import extension_of
+from gpubmf.io.formats.baskets import holds_gene_sets
 from gpubmf.io.text.delimited import Delimited
 
 _OPENINGS = {"%%matrixmarket": "mtx", "@relation": "arff"}
@@ -13,7 +13,7 @@ _LIBSVM = re.compile(r"\s*[-+.,\d]*(\s*(qid|\d+):[-+.\de]+(?!\S))+\s*(#.*\s*)?")
 def by_signature(source: Delimited) -> str | None:
     if source.text is not None:
         return None
-    if extension_of(source.path) == ".gmt":
+    if holds_gene_sets(source):
         return "baskets"
     lines = [line.strip().lower() for line in source.head if line.strip()]
     uncommented = [line for line in lines if not line.startswith(("%", "#"))]

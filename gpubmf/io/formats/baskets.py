@@ -7,7 +7,6 @@ from functools import partial
 
 import numpy as np
 
-from gpubmf.io.compression import extension_of
 from gpubmf.io.source import Source
 from gpubmf.io.text import layout, totals
 from gpubmf.io.text.cells import NO_ID, Ids, are_distinct, is_whole
@@ -35,7 +34,7 @@ def read(source: Delimited) -> BitMatrix:
         raise source.error("drop= leaves no item")
     refuse_brackets(source, [fields for _, fields in sample])
     refuse_brackets(source, [fields[-1:] for _, fields in sample])
-    if extension_of(source.path) == ".gmt" and source.drop is None:
+    if holds_gene_sets(source) and source.drop is None:
         raise source.error(f"GMT files have a description in their second field; {_WITHOUT_IT}")
     has_header = _has_header(source, sample)
     rows = [fields for _, fields in sample[has_header:]]
@@ -67,6 +66,11 @@ def read_rmp(source: Source) -> BitMatrix:
     if not matrix.shape[0]:
         raise source.error("the file holds no data")
     return with_headings(matrix, "user", "permission")
+
+
+def holds_gene_sets(source: Source) -> bool:
+    """Whether the name says GMT, perhaps before the ".txt" that a browser adds."""
+    return ".gmt" in map(str.lower, source.path.suffixes)
 
 
 def _is_comment(source: Source, record: Record) -> bool:

@@ -17,7 +17,7 @@ PLACEHOLDERS = frozenset(".-\N{EN DASH}\N{EM DASH}")
 """What stands in a cell that is meant to be empty."""
 WORDS_FOR_NOTHING = (PLACEHOLDERS - {"."}) | {
     *("NULL", "Null", "null", "(null)", "[NULL]", "\\N", "None", "none", "NONE", "?"),
-    *("NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan"),
+    *("NA", "na", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "(blank)", "(none)"),
 }
 """What programs and people write where there is no id. Na and Nan are names."""
 

@@ -22,7 +22,7 @@ from gpubmf.matrix.headings import is_heading
 _FEWEST_IDS = 4
 """Fewer whole numbers than this are distinct, or ascending, by chance."""
 _NEARLY_ALL = 0.9
-_SKIP = "; if it is a title, pass skip= with the number of lines above the data"
+_SKIP = "; if it is a title or gives sizes, pass skip= with the number of lines above the data"
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Grid:
                     continue
                 if len(fields) < self.needed or not is_blank(fields[self.width :]):
                     cause = f"it has {len(fields)} fields, and the others have {self.width}"
-                    raise source.error(cause, line)
+                    raise source.error(cause + _SKIP * (line == self.block.line), line)
                 fields = (fields + [""] * self.width)[: self.width]
             yield Record(line, [fields[at] for at in self.kept] if is_narrowed else fields)
 

@@ -83,5 +83,6 @@ def refuse_brackets(source: Source, lines: Sequence[Sequence[str]]) -> None:
 
 def _has_a_cut_list(fields: Sequence[str]) -> bool:
     filled = [text for text in fields if text]
-    opens = any(map(_OPENS.fullmatch, filled[:-1]))
-    return (opens and bool(_CLOSES.fullmatch(filled[-1]))) or are_lists(filled[:1])
+    if len(filled) < 2:
+        return are_lists(filled)
+    return any(map(_OPENS.fullmatch, filled[:-1])) and bool(_CLOSES.fullmatch(filled[-1]))

@@ -18,11 +18,12 @@ from gpubmf.matrix.thresholds import ColumnThresholds
 
 _ROUNDING = 1e-3
 """The share by which a sum may miss, since its terms were rounded when they were saved."""
-_FEWEST_SUMS = 4
+_FEWEST_SUMS = 3
 """So many numbers are hardly all the sum of several others by chance."""
 _FEWEST_NOTE_WORDS = 3
-_SUBTOTALS = frozenset(("Total", "TOTAL", "Subtotal", "Sub-total", "SUBTOTAL", "subtotal"))
-_SUMMARY = re.compile(r"(average|avg|mean|count|rows|records)\W*", re.IGNORECASE)
+_SUBTOTALS = frozenset(("Total", "TOTAL", "Grand Total", "Subtotal", "Sub-total", "SUBTOTAL"))
+"""Amid the data, only these names are suspect: "total" and "all" are also words of a text."""
+_SUMMARY = re.compile(r"(average|avg|mean|count|rows|records|number of .+)\W*", re.IGNORECASE)
 _COUNT_OF_LINES = re.compile(
     r"\W*(\d+ (rows?|records?|lines?)\b.*|(total|count|rows|records)\W+\d+)", re.IGNORECASE
 )
@@ -68,16 +69,20 @@ def columns_of_sums(block: Block, has_header: bool, first_cell: int) -> list[int
         is_half = np.isclose(2 * values, values.sum(), rtol=_ROUNDING)
         candidates &= {places[at] for at in np.flatnonzero(is_half)}
 
-    for at in sorted(candidates | set(places[1:][-1:]), reverse=True):
+    named = {at for at in places[1:] if block.first[at] in _SUBTOTALS}
+    named.update(at for at in places[1:][-1:] if names_a_summary(block.first[at]))
+    for at in sorted(candidates | named, reverse=True):
         name, cells = block.first[at] if has_header else "", [row[at] for row in rows]
-        if _has_own_threshold(source, name) or not _may_be_sums(source, cells):
+        # A workbook that no spreadsheet has opened holds no values for its formulas.
+        lacks_values = name in _SUBTOTALS and bool(cells) and not any(cells)
+        if _has_own_threshold(source, name) or not (lacks_values or _may_be_sums(source, cells)):
             continue
         if at in candidates and is_total(name):
             source.notes.append(f"without the sums in the column {name!r}")
             return [at]
         others = (_values(row[other] for row in rows) for other in places if other != at)
         is_sum = at in candidates and (_count_sums(_values(cells), others) or 0) >= _FEWEST_SUMS
-        if (is_sum or is_total(name)) and source.drop != ():
+        if (is_sum or at in named) and source.drop != ():
             raise source.error(
                 f"the column {name or at!r} looks like a sum of the others; leave it out with "
                 "drop=, or pass drop=() if it is data"
@@ -124,7 +129,6 @@ def _is_row_of_sums(source: Source, label: str, row: Record, rows: Rows, is_last
 
 
 def _refuse_subtotal(source: Source, label: str, row: Record) -> None:
-    """Amid the rows, only these names are suspect: "total" and "all" are also words of a text."""
     if label in _SUBTOTALS and _may_be_sums(source, row.fields):
         raise _no_data(source, label, row)
 
@@ -161,5 +165,5 @@ def refuse_note(source: Source, name: str, others: Sequence[str]) -> None:
     n_words = len(name.split())
     is_phrase = n_words >= _FEWEST_NOTE_WORDS and bool(others)
     is_wordy = is_phrase and all(len(other.split()) + 1 < n_words for other in others)
-    if is_wordy or is_comment(name) or _COUNT_OF_LINES.fullmatch(name):
+    if is_wordy or name in _SUBTOTALS or is_comment(name) or _COUNT_OF_LINES.fullmatch(name):
         raise source.error(f"the last line, {name[:60]!r}, looks like a note or total; remove it")
