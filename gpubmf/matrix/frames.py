@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,9 +16,16 @@ from gpubmf.errors import InputError
 from gpubmf.kernels.words import blocks, coordinates, full
 from gpubmf.matrix.bitmatrix import BitMatrix, assemble_rows
 from gpubmf.matrix.dense import from_dense
+from gpubmf.matrix.headings import are_headings, is_total
 from gpubmf.matrix.labels import as_labels
 from gpubmf.matrix.sparse import from_entries, require_zeros_unlisted
-from gpubmf.matrix.thresholds import Cutoff, Threshold, cutoff_for, of_rows, transposed
+from gpubmf.matrix.thresholds import (
+    Cutoff,
+    Threshold,
+    cutoff_for,
+    of_rows,
+    transposed,
+)
 from gpubmf.matrix.values import Locate, classify, refuse_categories, refuse_value
 
 if TYPE_CHECKING:
@@ -27,9 +35,16 @@ if TYPE_CHECKING:
     from pandas.arrays import SparseArray
 
 
+_WIDEST_PAIRS = 6
+"""The most fields of a frame that is suspected of being a list of pairs."""
+_LINES_TO_JUDGE = 1000
+
+
 def from_pandas(frame: pd.DataFrame, threshold: Threshold, unlisted: str) -> BitMatrix:
     import pandas as pd
 
+    if threshold is not None:
+        _refuse_totals(frame)
     kinds, m = frame.dtypes.tolist(), frame.shape[1]
     if not any(isinstance(kind, pd.SparseDtype) for kind in set(kinds)):
         require_zeros_unlisted(unlisted)
@@ -81,6 +96,42 @@ def from_polars(frame: pl.DataFrame, threshold: Threshold) -> BitMatrix:
     return assemble_rows(frame.shape[::-1], parts).T.replace(
         row_labels=row_labels, column_labels=frame.columns
     )
+
+
+@contextmanager
+def minding_pairs(frame: pd.DataFrame | pl.DataFrame, threshold: Threshold) -> Iterator[None]:
+    """Around the packing of a frame: a narrow one may be a list of pairs, and no matrix.
+
+    Its ids may be numbers, which one threshold for all would take for values. So that is refused
+    if the frame has the usual headings, and ids that repeat.
+    """
+    is_narrow = 2 <= frame.shape[1] <= _WIDEST_PAIRS
+    if is_narrow and isinstance(threshold, float) and are_headings(*map(str, frame.columns[:2])):
+        ids = frame.head(_LINES_TO_JUDGE).to_numpy()[:, 0].tolist()
+        if len(set(map(str, ids))) < len(ids):
+            raise InputError(
+                "the frame looks like a list of pairs; use gpubmf.BitMatrix.from_pairs, or pass "
+                "a threshold for each column if it holds values"
+            )
+    try:
+        yield
+    except InputError as error:
+        if is_narrow and "neither 0 nor 1" in str(error):
+            raise InputError(
+                f"{error}; if it lists pairs, use gpubmf.BitMatrix.from_pairs"
+            ) from None
+        raise
+
+
+def _refuse_totals(frame: pd.DataFrame) -> None:
+    """A threshold would make a line of ones of the margins that ``pandas.crosstab`` adds."""
+    for axis, lines in ("column", frame.columns), ("row", frame.index):
+        if len(lines) > 2 and is_total(lines[-1]):
+            table = frame.select_dtypes(["number", "bool"])
+            values = table.to_numpy(dtype=float, na_value=0)
+            values = values.T if axis == "column" else values
+            if values.any() and np.allclose(values[:-1].sum(axis=0), values[-1]):
+                raise InputError(f"the {axis} {lines[-1]!r} is the sum of the others; drop it")
 
 
 def _of_one_type(kinds: Sequence[Hashable], height: int) -> Iterator[np.ndarray]:
