@@ -27,7 +27,7 @@ with needs_extra("sklearn"):
 
 __all__ = ["BMF", "Downstream", "downstream_test"]
 
-_OPTIONS = sorted({"time_limit", *METHODS["search"].defaults} - {"seed", "client"})
+_OPTIONS = sorted({"time_limit", *METHODS["search"].defaults} - {"seed", "client", "next_number"})
 """The parameters of `BMF` that go to its method."""
 _NESTED = "options__"
 

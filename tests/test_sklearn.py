@@ -71,6 +71,7 @@ def test_every_option_can_be_searched():
     assert {*gpubmf.METHODS["search"].defaults, *gpubmf.METHODS["bayes"].defaults} - {
         "seed",
         "client",
+        "next_number",
     } < set(BMF().get_params())
     grid = {"fixed": [None, TRUTH[:1], TRUTH.B[:2]], "max_factors_per_row": [1, 3]}
     search = GridSearchCV(BMF(4, method="search", effort=0.002), grid, cv=2, error_score="raise")

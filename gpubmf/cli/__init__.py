@@ -2,12 +2,14 @@
 
 import io
 import sys
+import warnings
 
 import typer
 
 from gpubmf.cli import assess, changes, compare, describe, doctor, factorize, rank, reproduce
 from gpubmf.cli.terminal import fail
 from gpubmf.errors import GpubmfError
+from gpubmf.io.tables import printable
 from gpubmf.kernels.ahead import compiling_ahead
 
 COMMANDS = (
@@ -35,6 +37,7 @@ def main(arguments: list[str] | None = None) -> None:
     """Run a command. An error is one message and the exit status 1; Ctrl-C gives 130."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {printable(str(message))}\n"
     try:
         with compiling_ahead():
             app(arguments, prog_name="gpubmf")

@@ -90,6 +90,7 @@ _MEANINGS = {
     "max_factors_per_column": "The most factors that a column is in.",
     "fixed": f"Factors to keep as they are: {_FROM_FILES}.",
     "start": f"Factors to start from: {_FROM_FILES}.",
+    "next_number": "The least number in the name of a new factor.",
 }
 
 

@@ -3,5 +3,8 @@
 from gpubmf.datasets.catalog import CATALOG, PAPER, load
 from gpubmf.datasets.families import Family, family
 from gpubmf.datasets.synthetic import Planted, planted
+from gpubmf.kernels.guard import guard_exports
 
 __all__ = ["CATALOG", "PAPER", "Family", "Planted", "family", "load", "planted"]
+
+guard_exports(__name__)

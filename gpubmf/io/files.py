@@ -4,13 +4,12 @@ import errno
 import os
 import shutil
 import stat
-import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from gpubmf.io.drafts import draft_for
+from gpubmf.io.drafts import aside_for, draft_for
 
 _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
@@ -83,8 +82,7 @@ def _start_draft(path: str | os.PathLike[str], suffix: str = "") -> Path:
 
 def _exchange(drafts: list[Path], targets: list[Path]) -> None:
     """All old files step aside first, so that not even a killed process leaves old beside new."""
-    ending = f".{uuid.uuid4().hex[:8]}.old"
-    old = {target: target.with_name(target.name + ending) for target in targets if target.exists()}
+    old = {target: aside_for(target) for target in targets if target.exists()}
     moves = [*old.items(), *zip(drafts, targets, strict=True)]
     begun = []
     try:

@@ -23,6 +23,7 @@ def run(tmp_path, monkeypatch, capsys):
             main([*line.split(), *map(str, more)])
         out, err = capsys.readouterr()
         assert (caught.value.code or 0) == status, err
+        err = "".join(line for line in err.splitlines(True) if ": read as " not in line)
         if status == 1 and err:
             assert (out, err.count("\n")) == ("", 1)
             return err
@@ -220,7 +221,7 @@ def test_assess_goes_on_past_damaged_files(run, capsys):
     result, bad = json.loads(out), ["a.npz", "empty.mat", "other.npz", "gone.npz"]
     assert [entry["errors"] for entry in result["ranking"]] == [0, 0]
     assert [Path(entry["factors"]).name for entry in result["failed"]] == bad
-    assert all(name in line for name, line in zip(bad, err.splitlines(), strict=True))
+    assert all(name in line for name, line in zip(bad, err.splitlines()[1:], strict=True))
 
 
 def test_reading_flags_are_for_the_data_alone(run):

@@ -3,6 +3,8 @@
 import dataclasses
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -251,3 +253,26 @@ def test_another_table_of_that_name_is_not_replaced(tmp_path):
     (tmp_path / "B.csv").write_text("mine")
     with pytest.raises(gpubmf.InputError, match=r"B\.csv is not as gpubmf exported it"):
         gpubmf.factorize(X5).export(tmp_path)
+
+
+KILLED = """
+import itertools, os, pathlib, sys, gpubmf
+found, calls, rename = gpubmf.load(sys.argv[1])[::-1], itertools.count(), pathlib.Path.replace
+def replace(source, target):
+    rename(source, target)
+    if {source.name, target.name} & {"A.csv", "B.csv", "gpubmf.json"}:
+        if next(calls) == int(sys.argv[2]):
+            os._exit(9)
+pathlib.Path.replace = replace
+found.export(sys.argv[1])
+"""
+
+
+@pytest.mark.parametrize("renames", [0, 3, 5])
+def test_the_next_export_leaves_nothing_of_a_killed_one(tmp_path, renames):
+    found = gpubmf.factorize(GRANTS)
+    found.export(tmp_path)
+    before = contents(tmp_path)
+    assert subprocess.call([sys.executable, "-c", KILLED, tmp_path, str(renames)]) == 9
+    found.export(tmp_path)
+    assert contents(tmp_path) == before

@@ -174,7 +174,12 @@ def test_any_mix_of_options_keeps_its_promises():
             "w_plus": int(rng.integers(1, 4)),
         }
         data = gpubmf.as_matrix(X, missing=rng.random(X.shape) < rng.choice([0, 0.2]))
-        found = search(data, effort=0.002, **options)
+        try:
+            found = search(data, effort=0.002, **options)
+        except gpubmf.InputError as error:
+            if "rules out a coverage" not in str(error):
+                raise
+            continue
         assert found.k <= (options["k"] or np.inf)
         assert (found.A.sum(axis=0) >= options["min_rows"]).all()
         if data.count():
