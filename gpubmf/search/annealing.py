@@ -19,7 +19,10 @@ _COOLING = 0.3
 _CERTAIN_ODDS = 40
 """The log-odds for each unit of gain at temperature zero. Half of that decides a draw."""
 _MOST_LOG_ODDS = 1 << 61
-_SWEEP_OVERHEAD = 150_000
+# Work, in nanoseconds.
+SWEEP_OVERHEAD = 100_000
+_SHARED_OUT = 0.6
+"""Sweeps count for less than their time on one thread, since no other move uses threads so well."""
 
 
 class Annealer:
@@ -38,13 +41,13 @@ class Annealer:
             Side.of(target.row_ones, target.row_unknown, m),
             Side.of(target.ones, target.unknown, target.n),
         )
-        self.sweep_work = sum(side.nanoseconds(k) for side in self._sides)
+        self.sweep_work = _SHARED_OUT * sum(side.nanoseconds(k) for side in self._sides)
         """That of one factorization."""
         self._own_cells = np.zeros(2)
 
     def work(self, b: int, sweeps: int) -> float:
         """Roughly the nanoseconds of `anneal`."""
-        return (sweeps + 1) * (_SWEEP_OVERHEAD + b * self.sweep_work)
+        return (sweeps + 1) * (SWEEP_OVERHEAD + b * self.sweep_work)
 
     def anneal(self, extents: Extents, intents: Intents, sweeps: int) -> Batch:
         """The factorizations after so many sweeps at falling temperatures, and one at zero."""

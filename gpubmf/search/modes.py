@@ -102,7 +102,6 @@ class Search:
             "rebuilding": not problem.is_plain,
             "race": has_errors and (problem.is_plain or problem.objective.overcover),
             "exact": problem.goal.k is None,
-            "panda": has_errors,
         }
         return [stage for stage in is_likely if is_likely[stage]]
 

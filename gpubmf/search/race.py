@@ -62,7 +62,10 @@ class Race:
             from gpubmf.search.pool.swaps import Swaps
 
             self._layout, self._swaps, self._pool = layout, Swaps(layout, rng), Pool(layout, rng)
-        fewness = 1 / (1 + (k / max(_FEW_FACTORS, problem.ones / _LARGE_FACTOR)) ** 2)
+        self.fewness = fewness = 1 / (
+            1 + (k / max(_FEW_FACTORS, problem.ones / _LARGE_FACTOR)) ** 2
+        )
+        """From 0 for many small factors to 1 for few large ones."""
         chains = fewness * _CHAINS_SHARE_FOR_FEW + (1 - fewness) * _CHAINS_SHARE_FOR_MANY
         self._first_shares = np.array([(1 - chains) / len(STYLES)] * len(STYLES) + [chains])
         self.shares = self._first_shares
@@ -70,6 +73,10 @@ class Race:
         self._pool_share = self._first_pool_share = _POOL_SHARE * (1 - fewness)
         fills_a_card = on_gpu(problem.target.ones) and problem.is_timed
         self._reserved = _CHAINS_SHARE_ON_A_GPU if fills_a_card else 0
+
+    @property
+    def best(self) -> Found:
+        return self._elite[0]
 
     @property
     def chains_lead(self) -> bool:
@@ -95,7 +102,7 @@ class Race:
         if not self.has_rivals:
             for found in self._run_chains(budget):
                 yield found
-            self._admit([found])
+            self.admit([found])
             return
         results: list[Found] = []
         costs = np.full(len(self.shares), math.inf)
@@ -114,7 +121,7 @@ class Race:
                     self._pool.add(self._swaps.factors, part)
         self._is_stuck = costs.min() >= self._elite[0][0]
         self._reward((costs == costs.min()) & ~self._is_stuck)
-        self._admit(results)
+        self.admit(results)
         yield from self._combine(budget.part(1))
 
     def _turns(self, budget: Budget) -> Iterator[tuple[int, Budget]]:
@@ -134,7 +141,7 @@ class Race:
             self.shares = (1 - prize) * self.shares + prize * has_won / has_won.sum()
         self.shares = (1 - _RELAPSE) * self.shares + _RELAPSE * self._first_shares
 
-    def _admit(self, results: list[Found]) -> None:
+    def admit(self, results: list[Found]) -> None:
         """Keep the best solutions, one for each cost. A newer one takes the place of its equal."""
         by_cost = dict(self._elite + results)
         self._elite = sorted(by_cost.items(), key=lambda found: found[0])[:_ELITE]
@@ -183,5 +190,5 @@ class Race:
         *_, found = self._swaps.anneal(chosen, self._k, POLISH, part)
         if found[0] < self._elite[0][0]:
             self._pool_share = _POOL_SHARE
-        self._admit([found])
+        self.admit([found])
         yield found

@@ -8,6 +8,7 @@ from gpubmf.engine.budget import Budget
 from gpubmf.engine.method import Solution
 from gpubmf.factors.cover import own_cells
 from gpubmf.kernels.words import take
+from gpubmf.search.population import Population, suits_a_population
 from gpubmf.search.problem import Found, Problem
 from gpubmf.search.race import Race
 from gpubmf.search.rounds import round_cost
@@ -20,8 +21,12 @@ _LAPS = 1, 2, 3, 4, 5, 5
 """The lengths of the laps at a given k, in proportion."""
 _WORK_PER_LAP = 50_000_000
 """A small budget has only the first few of them, one more for each such amount."""
-_POLISHING_SHARE = 0.03
-"""The last step is left out where it would add more than this to the budget."""
+_POPULATION_TRIAL, _RACE_TRIAL, _FOLLOWER_SHARE = 0.11, 0.08, 0.04
+"""Shares of what is left. The population's fall as the factors get many and small."""
+_SLOW_START = 1.005
+"""The population leads if its trial's cost is below this times the race's, since it gains later."""
+DEBUG = False
+COV = True
 _WAYS_TO_DROP = 4
 _DROP_OVERHEAD, _DROP_PER_WORD = 500_000, 20
 
@@ -40,28 +45,59 @@ def fewest_errors(
     useful = problem.ones if problem.objective.limits else min(problem.data.shape) + problem.n_fixed
     k = min(problem.goal.k or longest + 1, max(longest, useful))
     budget = ample_part(problem, k, budget)
-    yield from _laps(problem, k, starts, budget, rng)
-
-
-def _laps(
-    problem: Problem, k: int, starts: Sequence[Found], budget: Budget, rng: np.random.Generator
-) -> Iterator[Found]:
-    """Race with k factors, and yield the best start and each lower cost."""
-    race = Race(problem, k, budget, rng)
-    race.begin(k, starts)
-    lengths = list(_LAPS[: 1 + race.has_rivals * int(budget.left / _WORK_PER_LAP)])
     yield starts[0]
     lowest, _ = starts[0]
+    for cost, solution in _portfolio(problem, k, starts, budget, rng):
+        if solution.error <= problem.enough:
+            yield cost, solution
+            return
+        if cost < lowest:
+            yield (lowest := cost), solution
+
+
+def _portfolio(
+    problem: Problem, k: int, starts: Sequence[Found], budget: Budget, rng: np.random.Generator
+) -> Iterator[Found]:
+    """All that the local searches and the population find with k factors.
+
+    Each first has a trial on its own. The better gets most of what is left, and then the other goes
+    on from its result. An earlier exchange would credit each with polishing the other's work.
+    """
+    race = Race(problem, k, budget, rng)
+    race.begin(k, starts)
+    if not suits_a_population(problem):
+        yield from _laps(race, budget)
+        return
+    population = Population(problem, k, starts[0], rng)
+    yield from population.evolve(budget.part(_POPULATION_TRIAL * race.fewness))
+    yield from race.lap(budget.part(_RACE_TRIAL))
+    population_leads = population.best[0] < min(starts[0][0], _SLOW_START * race.best[0])
+    if DEBUG:
+        print(
+            f"   start {starts[0][0]} pop {population.best[0]} race {race.best[0]} few {race.fewness:.2f} used {budget.used:.2f}",
+            population_leads,
+        )
+    if population_leads:
+        population.admit(race.best)
+        yield from population.evolve(budget.part(1 - _FOLLOWER_SHARE))
+        race.admit([population.best])
+        yield from race.lap(budget.part(1))
+    else:
+        race.admit([population.best])
+        yield from _laps(race, budget.part(1 - _FOLLOWER_SHARE * race.fewness))
+        population.admit(race.best)
+        yield from population.evolve(budget.part(1))
+    if DEBUG:
+        print(f"   end pop {population.best[0]} race {race.best[0]}")
+
+
+def _laps(race: Race, budget: Budget) -> Iterator[Found]:
+    lengths = list(_LAPS[: 1 + race.has_rivals * int(budget.left / _WORK_PER_LAP)])
     while budget.used < 1:
         # What the last lap leaves over makes one more.
         share = lengths[0] / sum(lengths)
         lengths = lengths[1:] or lengths
-        for cost, solution in race.lap(budget.part(share)):
-            if solution.error <= problem.enough:
-                yield cost, solution
-                return
-            if cost < lowest:
-                yield (lowest := cost), solution
+        yield from race.lap(budget.part(share))
         if race.chains_lead:  # They do better in one long anneal than in several.
             lengths = [1]
 
@@ -78,17 +114,30 @@ def fewest_factors(
     work = shortest = race.shortest_lap(best.extents.shape[0])
     while (size := best.extents.shape[0]) > max(1, problem.n_fixed) and budget.used < 1:
         stride = min(stride, size // 2, size - problem.n_fixed)
-        race.begin(size - stride, _without_weakest(problem, best, stride, budget))
+        starts = _without_weakest(problem, best, stride, budget)
+        race.begin(size - stride, starts)
         found = _reaching(problem, race.lap(budget.part(1, most=work)))
         is_easy = found is not None
+        population = None
+        if not found and stride == 1 and suits_a_population(problem) and COV:
+            population = Population(problem, size - 1, starts[0], rng)
         while not found and stride == 1 and budget.used < 1:
             work *= 2
-            found = _reaching(problem, race.lap(budget.part(1, most=work)))
+            found = _reaching(problem, _turns(race, population, budget.part(1, most=work)))
         if found:
             best = found[1]
             yield found
         stride = 2 * stride if is_easy else max(1, stride // 4)
         work = max(shortest, work / 2)
+
+
+def _turns(race: Race, population: Population | None, budget: Budget) -> Iterator[Found]:
+    """A run of the population and a lap of the race, of which the one that leads gets most."""
+    if population:
+        leads = population.best[0] < race.best[0]
+        share = 1 - _POPULATION_TRIAL if leads else _POPULATION_TRIAL * race.fewness
+        yield from population.evolve(budget.part(share))
+    yield from race.lap(budget.part(1))
 
 
 def _reaching(problem: Problem, results: Iterator[Found]) -> Found | None:

@@ -1,6 +1,5 @@
-"""The solutions from which a search sets out: those of the greedy methods, on either side."""
+"""The solutions from which a search sets out: those of three greedy methods, on either side."""
 
-import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -12,10 +11,11 @@ from gpubmf.engine.driver import run
 from gpubmf.engine.method import Goal, Method, Solution
 from gpubmf.errors import TooLargeError
 from gpubmf.kernels import watch
+from gpubmf.kernels.devices import Lines, to_host
 from gpubmf.kernels.duplicates import fingerprints
+from gpubmf.kernels.primitives import count
 from gpubmf.kernels.words import n_words
-from gpubmf.methods import asso, eightm, grecond, grecond_plus, greess, hyper, naivecol, tiling
-from gpubmf.methods.panda import PANDA, PANDA_PLUS
+from gpubmf.methods import asso, grecond, naivecol
 from gpubmf.search.pool.layout import Layout
 from gpubmf.search.problem import Problem
 
@@ -25,16 +25,10 @@ _SLACK = 2
 """A method may take this many times the factors of NaiveCol, and still be worth starting from."""
 _HOPE = 16
 """Or it may reach a coverage with this many times fewer than that."""
-_FULLEST = 0.95
-"""Even a matrix of all ones counts as only so dense, which keeps its climbs finite."""
 # Work, in nanoseconds.
 _CALL_WORK, _WORK_PER_WORD = 300_000, 15
 """What any method takes before it begins. Putting its result in order takes as much again."""
 _ORDERING_WORK = 40_000
-_CONCEPT_WORK = 5_000
-"""What Tiling may take for each factor, for each concept that it is allowed."""
-_TILING_SHARE = 0.3
-"""It is charged this share of that, since its work cannot be told from the size of a matrix."""
 
 
 class Size(NamedTuple):
@@ -45,16 +39,13 @@ class Size(NamedTuple):
     words: int
     """Their words, over the distinct rows."""
     density: float
+    steps: float
+    """The columns that a hill climb takes, one after another."""
 
     @property
     def closures(self) -> float:
         """The work of closing every column. In a wide matrix that is most of all."""
         return self.density * self.m * (self.m + self.words / 8) / 2
-
-    @property
-    def steps(self) -> float:
-        """How many times longer a climb is than in a sparse matrix."""
-        return 1 / (1 - _FULLEST * self.density)
 
     @property
     def climb(self) -> float:
@@ -83,58 +74,45 @@ _ASSO = Greedy(
     each=lambda size: 50_000 + 3 * size.words + size.associations / 2,
     first=lambda size: size.m * size.words / 8 + 10 * size.associations,
 )
-_OTHERS = (
-    Greedy(grecond_plus.METHOD, each=lambda size: 3 * size.climb + 10 * size.words),
-    Greedy(
-        greess.METHOD,
-        each=lambda size: size.climb,
-        first=lambda size: 3 * size.m * size.words * size.steps**1.5,
-    ),
-    Greedy(eightm.METHOD, each=lambda size: 80_000 + 70 * size.words),
-    Greedy(tiling.METHOD, each=lambda size: size.climb + 10 * size.words),
-    Greedy(
-        hyper.METHOD,
-        each=lambda size: 100_000 + 20 * size.words,
-        first=lambda size: 10_000_000 + 100_000 * size.m + 1_000 * size.words,
-    ),
-    Greedy(PANDA, each=lambda size: 100_000 + 1000 * size.m + 10 * size.words),
-    Greedy(PANDA_PLUS, each=lambda size: 100_000 + 1000 * size.m + 10 * size.words),
-)
-"""These are seldom the best, and the later the more so. They count only where they are."""
 
 
 def greedy_starts(problem: Problem, budget: Budget) -> Iterator[Solution]:
-    """The results of the greedy methods on the matrix and its transpose, the quickest first.
+    """The results of NaiveCol, GreConD and Asso, on the matrix and then on its transpose.
 
-    NaiveCol always runs, since it reaches any coverage. Each other method runs where it fits in a
+    NaiveCol always runs, since it reaches any coverage. Each other run is made where it fits in a
     fifth of the budget. But where swaps will follow, they overtake a method sooner than a slow one
-    ends. Then only GreConD and Asso on the matrix have that right, and the rest share a little.
+    ends. Then the runs on the transpose share only a little.
     """
     starts = _Starts(problem, budget)
     yield starts.first  # At once, for Ctrl-C or the time limit may come at any moment.
-    starts.admit(starts.first)
+    starts.pay_for_ordering(starts.first)
     fifth = _FIFTH * budget.left
-    for greedy in _GRECOND, _ASSO:
-        if solution := starts.run(greedy, False, budget.part(1, most=fifth)):
-            yield solution
-            starts.admit(solution)
-    shared = budget.part(_SHARE_BEFORE_SWAPS if starts.swaps_follow else _SHARE_OTHERWISE)
-    turned = [(greedy, True) for greedy in (_NAIVECOL, _GRECOND, _ASSO)]
-    for greedy, is_turned in *turned, *itertools.product(_OTHERS, (False, True)):
-        solution = starts.run(greedy, is_turned, shared.part(1, most=fifth))
-        if solution and (greedy not in _OTHERS or starts.is_record(solution)):
-            yield solution
-            starts.admit(solution)
+    for is_turned, methods in (False, (_GRECOND, _ASSO)), (True, (_NAIVECOL, _GRECOND, _ASSO)):
+        if is_turned:
+            budget = budget.part(_SHARE_BEFORE_SWAPS if starts.swaps_follow else _SHARE_OTHERWISE)
+        for greedy in methods:
+            if solution := starts.run(greedy, is_turned, budget.part(1, most=fifth)):
+                yield solution
+                starts.pay_for_ordering(solution)
+
+
+def _steps_of_a_climb(lines: Lines, width: int) -> int:
+    """A rectangle with j lines gains by one more if that lacks less than 1/j of its indices.
+
+    Full lines cost no step, since the first closure takes them all.
+    """
+    lacking = np.sort(width - to_host(count(lines)))
+    lacking = lacking[lacking > 0]
+    return max(1, int(np.count_nonzero(np.arange(len(lacking)) * lacking < width)))
 
 
 class _Starts:
-    """Runs greedy methods for a problem, and remembers how good the best result was."""
+    """Runs greedy methods for a problem."""
 
     def __init__(self, problem: Problem, budget: Budget) -> None:
         self._problem, self._budget = problem, budget
         self._data = data = problem.data.replace(missing=None)
         self._overhead = _CALL_WORK + _WORK_PER_WORD * data.columns.size
-        self._best_merit: tuple[float, ...] = (math.inf, math.inf)
         self.first = run(naivecol.METHOD, data, problem.goal, {"orient": "columns"})
         self._distinct = data.shape
         if self._overhead < _FIFTH**2 * budget.left:
@@ -146,19 +124,12 @@ class _Starts:
 
     def _size(self, is_turned: bool) -> Size:
         n, m = self._distinct[::-1] if is_turned else self._distinct
-        return Size(m, m * n_words(n), self._problem.ones / math.prod(self._data.shape))
+        data = self._data.T if is_turned else self._data
+        steps = min(m, _steps_of_a_climb(data.columns, data.shape[0]))
+        return Size(m, m * n_words(n), self._problem.ones / math.prod(data.shape), steps)
 
-    def admit(self, solution: Solution) -> None:
-        """Note a result that has become a start, and pay for its being put in order."""
-        self._best_merit = min(self._best_merit, self._merit(solution))
+    def pay_for_ordering(self, solution: Solution) -> None:
         self._budget.spend(self._overhead + _ORDERING_WORK * solution.extents.shape[0])
-
-    def is_record(self, solution: Solution) -> bool:
-        """Whether a result is better than all starts."""
-        return self._merit(solution) < self._best_merit
-
-    def _merit(self, solution: Solution) -> tuple[float, ...]:
-        return self._problem.merit(self._problem.scored(solution.extents, solution.intents))
 
     def run(self, greedy: Greedy, is_turned: bool, budget: Budget) -> Solution | None:
         """A method's result, unless it does not suit the problem or does not fit the budget."""
@@ -169,12 +140,9 @@ class _Starts:
         if not (k := self._length(affordable=(work - first) / each)):
             return None
         options = self._options(method)
-        if method is tiling.METHOD:
-            options["max_concepts"] = 1 + int((work - first) / k / _CONCEPT_WORK)
-            budget.spend(_TILING_SHARE * work)
         # Under a time limit alone the clock has the last word, since the estimates are rough.
-        is_timed = problem.effort == math.inf
-        goal = Goal(k, problem.goal.max_error, watch.now() + work / 1e9 if is_timed else math.inf)
+        deadline = watch.now() + work / 1e9 if problem.is_timed else math.inf
+        goal = Goal(k, problem.goal.max_error, deadline)
         try:
             found = run(method, self._data.T if is_turned else self._data, goal, options)
         except TooLargeError:
