@@ -1,4 +1,4 @@
-// Bit-sliced counters, for vote: plane p holds bit p of the scores of 64 indices.
+// Bit-sliced counters, for vote and refit: plane p holds bit p of the scores of 64 indices.
 
 constexpr int LOW_PLANES = 12;   // In registers; enough for most scores.
 constexpr int HIGH_PLANES = 52;  // In local memory, and touched only as far as needed.

@@ -1,355 +1,135 @@
 // refit, as a sequence of steps that each need all of the one before. A chain on a small matrix has
 // one block, which goes through all steps in one launch. On a large one it has many blocks, and
 // each step is a launch. The size of a block is the launch's choice.
-//
-// Rows and columns are treated alike. No chain has a copy of the matrix: what the other factors
-// cover in a line is worked out word by word from its *code*, the set of the factors that hold it.
 
 constexpr int MOST_STARTS = 4, OWN_SLOT = -1;  // As in refit.py.
-constexpr int MOST_THREADS = 1024;
-constexpr int AT_ONCE = 2;  // The words of a line that a lane loads together.
-constexpr i64 UNABLE = -(1ll << 62);
 
-// Step 0 prepares a chain. Then each slot has these steps for each pass, and one to store it.
+// A slot has these steps for each pass, and then one to store its factor. Selecting is a step only
+// for a side that has counts.
 enum : int { COUNT_ROWS, SELECT_ROWS, COUNT_COLUMNS, SELECT_COLUMNS, STEPS_OF_A_PASS };
 
-// How the lines of one side are shared out, and where a chain keeps its arrays for them.
-struct Layout {
-    i64 n, team, pieces;        // The lines; the lanes that take one; the warps that share one.
-    i64 codes, chosen, counts;  // Places in the workspace. There are no counts if that is 0.
-};
 struct Plan {
     i64 b, k, t, passes;
     i64 n_slots, n_coins, n_sourced, n_starts;  // The lengths of the axes of the given arrays.
-    i64 starts, size;                    // Places in the workspace of a chain, and its size.
+    i64 starts, size;                           // A place in a chain's workspace, and its size.
     Layout rows, columns;
 };
 
-// The sum over a block of any size, in every thread. It is a barrier too.
-HELPER i64 total_of(i64 value) {
-    __shared__ i64 of_warp[MOST_THREADS / WARP];
-    value = warp_sum(value);
-    __syncthreads();
-    if (lane() == 0) of_warp[warp()] = value;
-    __syncthreads();
-    return warp_sum(lane() < blockDim.x / WARP ? of_warp[lane()] : 0);
-}
-
-// The highest number from `low` to `high` that passes a test, which holds up to some number.
-template <class Test>
-HELPER i64 highest(i64 low, i64 high, Test passes) {
-    while (low < high) {
-        const i64 middle = (low + high + 1) >> 1;
-        if (passes(middle))
-            low = middle;
-        else
-            high = middle - 1;
-    }
-    return low;
-}
-
-// The blocks of one chain, and this block's place among them.
-struct Blocks {
-    int own, all;
-
-    template <class Visit>
-    HELPER void by_thread(i64 total, Visit visit) const {
-        for (i64 at = own * blockDim.x + threadIdx.x; at < total; at += all * blockDim.x) visit(at);
-    }
-    template <class Visit>
-    HELPER void by_warp(int total, Visit visit) const {
-        const int warps = blockDim.x / WARP;
-        for (int at = own * warps + warp(); at < total; at += all * warps) visit(at);
-    }
+// What one launch does: it may prepare, and takes some steps for some of the t slots.
+struct Part {
+    i64 blocks_of_chain, prepares, first_place, end_place, first_step, end_step;
 };
 
-// The rows of one chain, or its columns.
-struct Side {
-    const word *ones, *unknown;  // The cells of each line. The second may be null.
-    word *factors, *codes;       // (k, [n]) and (n, [k])
-    word* chosen;                // For each start, the lines that join: (s, [n])
-    i64* counts;                 // Their own ones and zeros, (s, n, 2). It may be null.
-    int n, words, k, code_words, team, pieces;
-    Terms terms;
+// One chain, whose slots have S starts each.
+template <int S>
+struct Chain {
+    const Rules& rules;
+    const Plan& plan;
+    Blocks blocks;
+    Side rows, columns;
+    const i64* slots;
+    const word* coins;
+    i64* gains;    // (t, S)
+    word* starts;  // (t, S, [m]), or null if each factor starts from itself.
 
-    HELPER Side(const word* ones, const word* unknown, word* all_factors, word* workspace,
-                i64 chain, int k, const Layout& layout, const Terms& terms)
-        : ones(ones), unknown(unknown), n(layout.n), k(k), terms(terms) {
-        words = (n + 63u) / 64, code_words = (k + 63u) / 64;
-        team = layout.team, pieces = layout.pieces;
-        factors = all_factors + chain * k * words;
-        codes = workspace + layout.codes, chosen = workspace + layout.chosen;
-        counts = layout.counts ? (i64*)workspace + layout.counts : nullptr;
-    }
-
-    HELPER word* factor(int slot) const { return factors + (i64)slot * words; }
-
-    // Word v of the code of line i, without `slot`.
-    HELPER word others(int i, int v, int slot) const {
-        return codes[(i64)i * code_words + v] & ~((word)(v == slot / 64) << slot % 64);
-    }
-
-    HELPER bool has_room(int i, int slot) const {
-        if (terms.most_load >= k) return true;
-        int load = 0;
-        for (int v = 0; v < code_words; v++) load += __popcll(others(i, v, slot));
-        return load < terms.most_load;
-    }
-
-    // Finds the codes and clears the scratch. It leaves out those of the `emptied` slots that are
-    // not below `fixed`, and does not read their factors.
-    HELPER void prepare(const Blocks& blocks, const i64* emptied, int t, int fixed, int s) const {
-        for (int v = 0; v < code_words; v++) {
-            word staying = first_bits(k - 64 * v);
-            for (int at = 0; at < t; at++)
-                if (emptied[at] >= fixed && emptied[at] / 64 == v)
-                    staying ^= 1ull << emptied[at] % 64;
-            blocks.by_warp(2 * words, [&](int half) {
-                auto members = [&](int bit) {
-                    const unsigned* halves = (const unsigned*)factor(64 * v + bit);
-                    return across_lanes(staying >> bit & 1 ? halves[half] : 0);
-                };
-                const word code =
-                    paired(staying >> WARP ? members(WARP + lane()) : 0, members(lane()));
-                const i64 i = WARP * half + lane();
-                if (i < n) codes[i * code_words + v] = code;
+    // `sources`, `masks` and `extras` are this chain's.
+    HELPER void prepare(const i64* sources, const word* masks, const word* extras) const {
+        const int emptied = starts ? plan.t : 0, across = columns.words;
+        rows.prepare(blocks, slots, emptied, 0, S);
+        columns.prepare(blocks, slots, emptied, rules.fixed, S);
+        blocks.by_thread(plan.t * S, [&](i64 at) { gains[at] = -rules.factor_price; });
+        for (int place = 0; place < emptied; place++) {
+            const int slot = slots[place];
+            blocks.by_thread(rows.words, [&](i64 w) { rows.factor(slot)[w] = 0; });
+            blocks.by_thread(S * across, [&](int at) {
+                // If there are fewer than S starts, the last stands in for the others.
+                const i64 start = place * plan.n_starts + smaller(at / across, plan.n_starts - 1);
+                const int w = at % across,
+                          source = sources[start] == OWN_SLOT ? slot : sources[start];
+                const word made = (columns.factor(source)[w] & masks[start * across + w]) |
+                                  extras[start * across + w];
+                starts[place * S * across + at] =
+                    slot < rules.fixed ? columns.factor(slot)[w] : made;
             });
         }
-        blocks.by_thread(s * words, [&](i64 w) { chosen[w] = 0; });
-        if (counts) blocks.by_thread(2ll * s * n, [&](i64 at) { counts[at] = 0; });
     }
 
-    // Makes `line` the factor in `slot`. Without one, the slot is emptied.
-    HELPER void store(const Blocks& blocks, int slot, const word* line) const {
-        blocks.by_thread(words, [&](i64 w) { factor(slot)[w] = line ? line[w] : 0; });
-        blocks.by_thread(n, [&](i64 i) {
-            unsigned char& octet = ((unsigned char*)(codes + i * code_words))[slot / 8];
-            octet = (octet & ~(1 << slot % 8)) | (line && has(line, i)) << slot % 8;
-        });
+    HELPER void choose_rows(int place, int pass, bool selects) const {
+        const int slot = slots[place];
+        const word* given = starts ? starts + place * S * columns.words : columns.factor(slot);
+        const word* patterns = pass && slot >= rules.fixed ? columns.chosen : given;
+        const i64 price = pass == plan.passes - 1 ? rules.rows.price : 0;
+        i64* wanted = price ? gains + place * S : nullptr;
+        Choice<S>{rules, rows, columns, patterns, slot, coins[place], price, false, wanted}
+            .take_step(blocks, selects);
+    }
+
+    HELPER void choose_columns(int place, int pass, bool selects) const {
+        const int slot = slots[place];
+        if (slot < rules.fixed) return;
+        const bool is_last = pass == plan.passes - 1;
+        const i64 price = is_last ? rules.columns.price : 0;
+        i64* wanted = is_last ? gains + place * S : nullptr;
+        Choice<S>{rules, columns, rows, rows.chosen, slot, coins[place], price, true, wanted}
+            .take_step(blocks, selects);
+    }
+
+    HELPER void store_the_best(int place) const {
+        const i64* own_gains = gains + place * S;
+        int best = 0;
+        for (int start = 1; start < S; start++)
+            if (own_gains[start] > own_gains[best]) best = start;
+        const int slot = slots[place];
+        const bool is_fixed = slot < rules.fixed, stays = is_fixed || own_gains[best] > 0;
+        rows.store(blocks, slot, stays ? rows.chosen + best * rows.words : nullptr);
+        if (!is_fixed)
+            columns.store(blocks, slot, stays ? columns.chosen + best * columns.words : nullptr);
+    }
+
+    HELPER void take_steps(const Part& part) const {
+        for (int place = part.end_place - 1; place >= part.first_place; place--)
+            for (int step = part.first_step; step < part.end_step; step++) {
+                const int pass = step / STEPS_OF_A_PASS, kind = step % STEPS_OF_A_PASS;
+                if (kind == SELECT_ROWS && !rows.counts) continue;
+                if (kind == SELECT_COLUMNS && !columns.counts) continue;
+                if (pass == plan.passes)
+                    store_the_best(place);
+                else if (kind < COUNT_COLUMNS)
+                    choose_rows(place, pass, kind == SELECT_ROWS);
+                else
+                    choose_columns(place, pass, kind == SELECT_COLUMNS);
+                __syncthreads();
+            }
     }
 };
 
-// Half a pass for one slot: which lines of the `own` side join each of S patterns of the other.
+// `sources` may be null, with `masks` and `extras`.
 template <int S>
-struct Choice {
-    const Rules& rules;
-    const Side &own, &other;
-    const word* patterns;  // (S, [other.n])
-    int slot;
-    word coins;
-    i64 price;
-    bool adds_scores;  // The columns' scores are a factor's gain. The rows only add their prices.
-    i64* gains;        // For each start. It is null but in the last pass.
-
-    HELPER i64 score_of(int i, i64 ones, i64 zeros) const {
-        const bool is_able = (rules.overcover || !zeros) && own.has_room(i, slot);
-        return is_able ? rules.reward * ones - rules.penalty * zeros : UNABLE;
-    }
-    HELPER bool is_willing(int i, i64 score) const {
-        return score + (i64)(coins >> i % 64 & 1) > price;
-    }
-    HELPER i64 gain_of(i64 score) const { return (adds_scores ? score : 0) - price; }
-
-    // This lane's share of the own ones and the own known cells of line i, in the words before
-    // `to`.
-    HELPER void count_line(int i, int from, int to, int stride, word (&counts)[S]) const {
-        const i64 first = (i64)i * other.words;
-        for (int w = from; w < to; w += AT_ONCE * stride) {
-            int at[AT_ONCE];
-            word ones[AT_ONCE], free[AT_ONCE];
-#pragma unroll
-            for (int t = 0; t < AT_ONCE; t++) {
-                const bool exists = w + t * stride < to;
-                at[t] = exists ? w + t * stride : w;
-                ones[t] = own.ones[first + at[t]];
-                free[t] = exists ? ~(own.unknown ? own.unknown[first + at[t]] : 0) : 0;
-            }
-            for (int v = 0; v < own.code_words; v++)
-                for (word rest = own.others(i, v, slot); rest; rest &= rest - 1) {
-                    const word* taken = other.factor(64 * v + lowest(rest));
-#pragma unroll
-                    for (int t = 0; t < AT_ONCE; t++) free[t] &= ~taken[at[t]];
-                }
-#pragma unroll
-            for (int start = 0; start < S; start++)
-#pragma unroll
-                for (int t = 0; t < AT_ONCE; t++) {
-                    const word cells = patterns[start * other.words + at[t]] & free[t];
-                    counts[start] += paired(__popcll(cells & ones[t]), __popcll(cells));
-                }
-        }
-    }
-
-    // Counts the cells of all lines. Where that is all there is to know, it chooses the lines too.
-    HELPER void count(const Blocks& blocks) const {
-        const Team team(own.team);
-        const int groups = (own.n + team.per_warp - 1) / team.per_warp;
-        const int depth = (other.words + own.pieces - 1) / own.pieces;
-        i64 gained[S] = {};
-        blocks.by_warp(groups * own.pieces, [&](int item) {
-            const int piece = own.pieces > 1 ? item / groups : 0, from = piece * depth;
-            const int top = (item - piece * groups) * team.per_warp, i = top + team.number;
-            const bool leads = i < own.n && team.member == 0;
-            word counts[S] = {};
-            if (i < own.n)
-                count_line(i, from + team.member, min(from + depth, other.words), team.size,
-                           counts);
-#pragma unroll
-            for (int start = 0; start < S; start++) {
-                const word sums = team.sum(counts[start]);
-                const i64 ones = high_of(sums), zeros = low_of(sums) - ones;
-                if (own.counts) {
-                    i64* totals = own.counts + 2 * ((i64)start * own.n + i);
-                    if (leads) add_to(totals, ones), add_to(totals + 1, zeros);
-                    continue;
-                }
-                const i64 score = leads ? score_of(i, ones, zeros) : UNABLE;
-                const bool joins = is_willing(i, score);
-                if (joins) gained[start] += gain_of(score);
-                note(start, top, team.per_warp, joins);
-            }
-        });
-#pragma unroll
-        for (int start = 0; start < S; start++) deliver_gain(start, gained[start]);
-    }
-
-    // The whole warp calls these two. Its first lanes say whether so many `lines` from `top` join.
-    HELPER void note(int start, int top, int lines, bool joins) const {
-        const unsigned joined = __ballot_sync(ALL, joins) << top % WARP;
-        unsigned* half = (unsigned*)(own.chosen + start * own.words) + top / WARP;
-        if (lane() == 0 && lines == WARP) *half = joined;
-        if (lane() == 0 && lines < WARP)
-            atomicAnd(half, ~(((1u << lines) - 1) << top % WARP)), atomicOr(half, joined);
-    }
-    HELPER void deliver_gain(int start, i64 gained) const {
-        if (!gains) return;
-        gained = warp_sum(gained);
-        if (lane() == 0) add_to(gains + start, gained);
-    }
-
-    // Chooses the lines of one start by their counts and within the limits, and clears the counts.
-    // One block does it, and a line is always that of one thread.
-    HELPER void select(int start) const {
-        i64* counts = own.counts + 2ll * start * own.n;
-        auto how_many = [&](auto holds) {
-            i64 count = 0;
-            for (int i = threadIdx.x; i < own.n; i += blockDim.x)
-                count += holds(i, counts[2ll * i]);
-            return total_of(count);
-        };
-        for (int i = threadIdx.x; i < own.n; i += blockDim.x)
-            counts[2ll * i] = score_of(i, counts[2ll * i], counts[2ll * i + 1]);
-
-        // Of the lines that may, those join that score above the `bar`, or on it and before `end`.
-        const i64 size = how_many([&](int i, i64 score) { return is_willing(i, score); });
-        const bool is_short = 0 < size && size < own.terms.least;
-        i64 bar = UNABLE, end = 0;
-        auto joins = [&](int i, i64 score) {
-            return (is_short || is_willing(i, score)) && score + (i < end) > bar;
-        };
-        if (is_short || size > own.terms.most) {
-            const i64 wanted = is_short ? own.terms.least : own.terms.most;
-            const i64 reach = other.n * larger(rules.reward, rules.penalty);
-            auto are_enough = [&](i64 least) { return bar = least - 1, how_many(joins) >= wanted; };
-            auto are_few = [&](i64 before) { return end = before, how_many(joins) <= wanted; };
-            const i64 lowest_score =
-                are_enough(-reach) ? highest(-reach, reach, are_enough) : reach + 1;
-            bar = lowest_score;
-            end = highest(0, own.n, are_few);
-        }
-
-        i64 gained = 0;
-        for (int top = threadIdx.x - lane(); top < own.n; top += blockDim.x) {
-            const int i = top + lane();
-            const bool is_in = i < own.n && joins(i, counts[2ll * i]);
-            if (is_in) gained += gain_of(counts[2ll * i]);
-            if (i < own.n) counts[2ll * i] = counts[2ll * i + 1] = 0;
-            note(start, top, WARP, is_in);
-        }
-        deliver_gain(start, gained);
-    }
-
-    HELPER void take_step(const Blocks& blocks, bool selects) const {
-        if (!selects) return count(blocks);
-        for (int start = blocks.own; own.counts && start < S; start += blocks.all) select(start);
-    }
-};
-
-// Takes the steps from `first` to `last`, with so many `blocks_of_chain`. `sources` may be null.
-template <int S>
-HELPER void refit(word* extents, word* intents, const i64* all_slots, const i64* sources,
+HELPER void refit(word* extents, word* intents, const i64* slots, const i64* sources,
                   const word* masks, const word* extras, const word* coins, const word* row_ones,
                   const word* row_unknown, const word* column_ones, const word* column_unknown,
-                  word* workspaces, const Rules& rules, const Plan& plan, int blocks_of_chain,
-                  int first, int last) {
-    const int t = plan.t, steps_of_slot = STEPS_OF_A_PASS * plan.passes + 1;
-    FOR_EACH_BLOCK (item, plan.b * blocks_of_chain) {
-        const i64 chain = item / blocks_of_chain, *slots = all_slots + chain * plan.n_slots;
-        const Blocks blocks{(int)(item % blocks_of_chain), blocks_of_chain};
-        word *workspace = workspaces + chain * plan.size, *starts = workspace + plan.starts;
-        i64* gains = (i64*)workspace;
-        const Side rows(row_ones, row_unknown, extents, workspace, chain, plan.k, plan.rows,
-                        rules.rows);
-        const Side columns(column_ones, column_unknown, intents, workspace, chain, plan.k,
-                           plan.columns, rules.columns);
-
-        if (first == 0) {
-            const int emptied = sources ? t : 0, across = columns.words;
-            rows.prepare(blocks, slots, emptied, 0, S);
-            columns.prepare(blocks, slots, emptied, rules.fixed, S);
-            blocks.by_thread(t * S, [&](i64 at) { gains[at] = -rules.factor_price; });
-            for (int place = 0; place < emptied; place++) {
-                const int slot = slots[place];
-                blocks.by_thread(rows.words, [&](i64 w) { rows.factor(slot)[w] = 0; });
-                blocks.by_thread(S * across, [&](i64 at) {
-                    // If there are fewer than S starts, the last stands in for the others.
-                    const i64 given = smaller(at / across, plan.n_starts - 1), w = at % across;
-                    const i64 start = (chain * plan.n_sourced + place) * plan.n_starts + given;
-                    const word own = columns.factor(slot)[w];
-                    const word source =
-                        sources[start] == OWN_SLOT ? own : columns.factor(sources[start])[w];
-                    const word made =
-                        (source & masks[start * across + w]) | extras[start * across + w];
-                    starts[place * S * across + at] = slot < rules.fixed ? own : made;
-                });
-            }
+                  word* workspaces, const Rules& rules, const Plan& plan, const Part& part) {
+    FOR_EACH_BLOCK (item, plan.b * part.blocks_of_chain) {
+        const int blocks = part.blocks_of_chain, number = (int)item / blocks;
+        word* workspace = workspaces + number * plan.size;
+        const Chain<S> chain{
+            rules,
+            plan,
+            Blocks{(int)item % blocks, blocks},
+            Side(row_ones, row_unknown, extents, workspace, number, plan.k, plan.rows, rules.rows),
+            Side(column_ones, column_unknown, intents, workspace, number, plan.k, plan.columns,
+                 rules.columns),
+            slots + number * plan.n_slots,
+            coins + number * plan.n_coins,
+            (i64*)workspace,
+            sources ? workspace + plan.starts : nullptr};
+        if (part.prepares) {
+            const i64 first = sources ? number * plan.n_sourced * plan.n_starts : 0;
+            const i64 first_word = first * chain.columns.words;
+            chain.prepare(sources + first, masks + first_word, extras + first_word);
             __syncthreads();
         }
-
-        for (int step = max(first, 1); step < last; step++) {
-            const int place = t - 1 - (step - 1) / steps_of_slot, slot = slots[place];
-            const int pass = (step - 1) % steps_of_slot / STEPS_OF_A_PASS;
-            const int kind = (step - 1) % steps_of_slot % STEPS_OF_A_PASS;
-            const bool is_fixed = slot < rules.fixed, is_last = pass == plan.passes - 1;
-            const word own_coins = coins[chain * plan.n_coins + place];
-            i64 *own_gains = gains + place * S, *wanted_gains = is_last ? own_gains : nullptr;
-
-            if (pass == plan.passes) {
-                int best = 0;
-                for (int start = 1; start < S; start++)
-                    if (own_gains[start] > own_gains[best]) best = start;
-                const bool stays = is_fixed || own_gains[best] > 0;
-                rows.store(blocks, slot, stays ? rows.chosen + best * rows.words : nullptr);
-                if (!is_fixed)
-                    columns.store(blocks, slot,
-                                  stays ? columns.chosen + best * columns.words : nullptr);
-            } else if (kind < COUNT_COLUMNS) {
-                const word* given =
-                    sources ? starts + place * S * columns.words : columns.factor(slot);
-                const word* patterns = pass && !is_fixed ? columns.chosen : given;
-                const i64 price = is_last * rules.rows.price;
-                const Choice<S> choice{rules,    rows,  columns,
-                                       patterns, slot,  own_coins,
-                                       price,    false, price ? wanted_gains : nullptr};
-                choice.take_step(blocks, kind == SELECT_ROWS);
-            } else if (!is_fixed) {
-                const i64 price = is_last * rules.columns.price;
-                const Choice<S> choice{rules,     columns, rows, rows.chosen, slot,
-                                       own_coins, price,   true, wanted_gains};
-                choice.take_step(blocks, kind == SELECT_COLUMNS);
-            }
-            __syncthreads();
-        }
+        chain.take_steps(part);
     }
 }
 
@@ -358,10 +138,9 @@ HELPER void refit(word* extents, word* intents, const i64* all_slots, const i64*
         word* extents, word* intents, const i64* slots, const i64* sources, const word* masks,  \
         const word* extras, const word* coins, const word* row_ones, const word* row_unknown,   \
         const word* column_ones, const word* column_unknown, word* workspaces, Rules rules,     \
-        Plan plan, i64 blocks_of_chain, i64 first, i64 last) {                                  \
+        Plan plan, Part part) {                                                                 \
         refit<S>(extents, intents, slots, sources, masks, extras, coins, row_ones, row_unknown, \
-                 column_ones, column_unknown, workspaces, rules, plan, blocks_of_chain, first,  \
-                 last);                                                                         \
+                 column_ones, column_unknown, workspaces, rules, plan, part);                   \
     }
 REFIT_FROM(refit_from_one_start, 1)
 REFIT_FROM(refit_from_many_starts, MOST_STARTS)

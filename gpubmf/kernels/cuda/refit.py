@@ -26,6 +26,8 @@ _WORDS_PER_THREAD = 4
 """A block has no more threads than can each get so many words."""
 _LANE_WORDS = 32
 """The most words of a line that a lane should take, if there are lanes or warps to spare."""
+_TALL = 8
+"""With so many rows for each column, one block does better to take them 64 at a time."""
 _FACTORS_PER_HOLDER = 4
 """A line is taken to be in one of so many factors, where loads are counted."""
 
@@ -45,10 +47,13 @@ class _Layout(NamedTuple):
         return parts(self.n, WARP // self.team) * self.pieces
 
 
-class _Launch(NamedTuple):
+class _Part(NamedTuple):
+    """The struct `Part` of refit.cu."""
+
     blocks_of_chain: int
-    first_step: int
-    last_step: int
+    prepares: bool = False
+    places: tuple[int, int] = 0, 0
+    steps: tuple[int, int] = 0, 0
 
 
 class _Plan(NamedTuple):
@@ -58,7 +63,8 @@ class _Plan(NamedTuple):
     workspace: int
     """The words that each chain needs."""
     threads: int
-    launches: list[_Launch]
+    launches: list[tuple[int, np.ndarray]]
+    """The blocks of each, and its `_Part`."""
 
 
 @checked(definitions.refit, search_trials.refit)
@@ -83,9 +89,9 @@ def refit(
         _KERNELS[s], plan.threads, *arrays, workspaces, as_struct(target.rules), plan.struct
     )
     loads = 2 * t * passes * b * target.ones.size * (s + 1 + k // _FACTORS_PER_HOLDER)
-    for steps in plan.launches:
+    for blocks, part in plan.launches:
         pacing.make_room(loads // len(plan.launches))
-        launch(b * steps.blocks_of_chain, *steps)
+        launch(blocks, part)
 
 
 @functools.lru_cache(maxsize=256)
@@ -115,31 +121,35 @@ def _plan(
         size += words
         return size - words
 
-    def layout(lines: int, width: int, terms: Terms) -> _Layout:
+    def layout(lines: int, width: int, terms: Terms, *, may_go_by_words: bool) -> _Layout:
         team = team_size(lines, n_words(width), most_blocks * threads, _LANE_WORDS)
         spare_warps = most_blocks * threads // (lines * team)
         pieces = max(1, min(spare_warps, n_words(width) // (team * _LANE_WORDS)))
-        selects_apart = pieces > 1 or terms.least > 1 or terms.most < lines
-        codes, chosen = reserve(lines * n_words(k)), reserve(s * n_words(lines))
-        return _Layout(
-            lines, team, pieces, codes, chosen, reserve(2 * s * lines) if selects_apart else 0
-        )
+        selects = pieces > 1 or terms.least > 1 or terms.most < lines
+        goes_by_words = may_go_by_words and not selects and terms.most_load >= k
+        codes = 0 if goes_by_words else reserve(lines * n_words(k))
+        chosen, counts = reserve(s * n_words(lines)), reserve(2 * s * lines) if selects else 0
+        return _Layout(lines, team, pieces, codes, chosen, counts)
 
-    starts, sides = (
-        reserve(t * s * n_words(m)),
-        (layout(n, m, rules.rows), layout(m, n, rules.columns)),
-    )
-    struct = as_struct((b, k, t, passes, axes, starts, size, sides))
+    starts = reserve(t * s * n_words(m))
+    rows = layout(n, m, rules.rows, may_go_by_words=has_one_block and n >= _TALL * m)
+    columns = layout(m, n, rules.columns, may_go_by_words=False)
+    struct = as_struct((b, k, t, passes, axes, starts, size, rows, columns))
 
     # The blocks that each step can use; none for one that has nothing to do.
-    by_line = parts(max(n, m), threads)
-    of_side = [(parts(WARP * side.warps, threads), s * bool(side.counts)) for side in sides]
-    steps = [by_line, *t * [*passes * list(itertools.chain(*of_side)), by_line]]
-    if has_one_block:
-        return _Plan(struct, size, threads, [_Launch(1, 0, len(steps))])
-    launches = [
-        _Launch(min(blocks, most_blocks), step, step + 1)
-        for step, blocks in enumerate(steps)
-        if blocks
+    by_line = min(most_blocks, parts(max(n, m), threads))
+    of_side = [
+        (parts(WARP * side.warps, threads), s * bool(side.counts)) for side in (rows, columns)
     ]
-    return _Plan(struct, size, threads, launches)
+    steps = [*passes * list(itertools.chain(*of_side)), by_line]
+    launches = [_Part(1, True, (0, t), (0, len(steps)))]
+    if not has_one_block:
+        launches = [_Part(by_line, True)] + [
+            _Part(min(blocks, most_blocks), False, (place, place + 1), (step, step + 1))
+            for place in reversed(range(t))
+            for step, blocks in enumerate(steps)
+            if blocks
+        ]
+    return _Plan(
+        struct, size, threads, [(b * part.blocks_of_chain, as_struct(part)) for part in launches]
+    )

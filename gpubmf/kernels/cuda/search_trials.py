@@ -11,8 +11,8 @@ from gpubmf.kernels.primitives import transpose
 from gpubmf.kernels.refit import OWN_SLOT, TOLERANCE_BITS, Batch, Rules, Starts, Target, Terms
 from gpubmf.kernels.words import WORD
 
-_SMALL, _TALL = (131, 70), (66_000, 2)
-"""A chain has one block on the first. On the second it has many, and columns are cut in pieces."""
+_SMALL, _NARROW, _TALL = (131, 70), (200, 20), (66_000, 2)
+"""A chain has one block on the first two. On the last it has many, and columns are cut in pieces."""
 _CAPPED = Rules(3, 2, 1, 2, 1, Terms(1, 2, 20, 2), Terms(2, 3, 5, 2))
 _WITHOUT_ZEROS = Rules(overcover=0, rows=Terms(least=12))
 
@@ -37,13 +37,14 @@ def refit(run: Run, put: Put) -> Iterator[Array]:
         (Rules(), 0, _SMALL),
         (_CAPPED, 3, _SMALL),
         (_WITHOUT_ZEROS, 1, _SMALL),
+        (Rules(3, 2, rows=Terms(price=1)), 2, _NARROW),
         (Rules(), 0, _TALL),
     )
     for rules, s, shape in cases:
         extents, intents, target = _chains(draw, put, rules, shape)
         masks, extras = (put(draw.lines(2, 3, s, shape[1], density=p)) for p in (0.3, 0.02))
         starts = Starts(put(draw.rng.integers(OWN_SLOT, 4, (2, 3, s))), masks, extras)
-        t, passes, coins = 2 if shape == _SMALL else 1, 1 + (s > 1), put(draw.lines(2, 3 * WORD))
+        t, passes, coins = 1 if shape == _TALL else 2, 1 + (s > 1), put(draw.lines(2, 3 * WORD))
         run(extents, intents, slots, t, starts if s else None, passes, coins, target)
         yield from (extents, intents)
 

@@ -17,7 +17,7 @@ FILES = (
 )
 _SHARED = {
     "voting": ("counters",),
-    "refit": ("rules", "teams"),
+    "refit": ("rules", "teams", "counters", "choice"),
     "chains": ("rules",),
     "gibbs": ("teams",),
 }
