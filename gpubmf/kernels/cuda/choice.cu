@@ -1,10 +1,6 @@
 // The steps of refit.cu for one side of a chain: which rows join a factor, or which columns.
-//
-// No chain has a copy of the matrix. What the other factors cover in a line is worked out word by
-// word from its *code*, the set of the factors that hold it.
 
-constexpr int MOST_THREADS = 1024;
-constexpr int AT_ONCE = 4;  // The words of a line that a lane loads together.
+constexpr int MOST_THREADS = 512;
 constexpr i64 UNABLE = -(1ll << 62);
 
 // How the lines of one side are shared out, and where a chain keeps its arrays for them.
@@ -22,6 +18,18 @@ HELPER i64 total_of(i64 value) {
     if (lane() == 0) of_warp[warp()] = value;
     __syncthreads();
     return warp_sum(lane() < blockDim.x / WARP ? of_warp[lane()] : 0);
+}
+
+// Transposes 32 x 32 bits: bit l of what lane i gets is bit i of what lane l gave.
+HELPER unsigned across_lanes(unsigned bits) {
+    unsigned low = 0x0000ffffu;
+#pragma unroll
+    for (int step = WARP / 2; step; step /= 2, low ^= low << step) {
+        const unsigned other = __shfl_xor_sync(ALL, bits, step);
+        bits = lane() & step ? (bits & ~low) | (other >> step & low)
+                             : (bits & low) | (other << step & ~low);
+    }
+    return bits;
 }
 
 // The highest number from `low` to `high` that passes a test, which holds up to some number.
@@ -74,22 +82,11 @@ struct Side {
 
     HELPER word* factor(int slot) const { return factors + (i64)slot * words; }
 
-    // Calls `visit` with each factor but that in `slot` that holds line i. Half words take half the
-    // instructions.
-    template <class Visit>
-    HELPER void for_others(int i, int slot, Visit visit) const {
-        const unsigned* code = (const unsigned*)(codes + (i64)i * code_words);
-#pragma unroll 1
-        for (int first = 0; first < k; first += 32) {
-            unsigned rest = code[first / 32] & ~((unsigned)(first == (slot & ~31)) << (slot & 31));
-#pragma unroll 1
-            for (; rest; rest &= rest - 1) visit(first + __ffs(rest) - 1);
-        }
-    }
+    HELPER Code code_of(int i) const { return {codes + (i64)i * code_words, k}; }
 
     HELPER bool has_room(int i, int slot) const {
         int load = 0;
-        if (terms.most_load < k) for_others(i, slot, [&](int) { load++; });
+        if (terms.most_load < k) code_of(i).for_others(slot, [&](int) { load++; });
         return load < terms.most_load;
     }
 
@@ -147,39 +144,10 @@ struct Choice {
     }
     HELPER i64 gain_of(i64 score) const { return (adds_scores ? score : 0) - price; }
 
-    // This lane's share of the own ones and the own known cells of line i, up to word `to`.
-    HELPER void count_line(int i, int from, int to, int stride, word (&counts)[S]) const {
-        const word* all_ones = own.ones + (i64)i * other.words;
-        const word* unknown = own.unknown ? own.unknown + (i64)i * other.words : nullptr;
-#pragma unroll 1
-        for (int w = from; w < to; w += AT_ONCE * stride) {
-            unsigned at[AT_ONCE];
-            word ones[AT_ONCE], free[AT_ONCE];
-#pragma unroll
-            for (int t = 0; t < AT_ONCE; t++) {
-                const bool exists = w + t * stride < to;
-                at[t] = exists ? w + t * stride : w;
-                ones[t] = all_ones[at[t]], free[t] = -(word)exists;
-            }
-            if (unknown) {
-#pragma unroll
-                for (int t = 0; t < AT_ONCE; t++) free[t] &= ~unknown[at[t]];
-            }
-            own.for_others(i, slot, [&](int factor) {
-#pragma unroll
-                for (int t = 0; t < AT_ONCE; t++) free[t] &= ~other.factor(factor)[at[t]];
-            });
-#pragma unroll
-            for (int start = 0; start < S; start++) {
-                unsigned own_ones = 0, known = 0;
-#pragma unroll
-                for (int t = 0; t < AT_ONCE; t++) {
-                    const word cells = (patterns + start * other.words)[at[t]] & free[t];
-                    own_ones += __popcll(cells & ones[t]), known += __popcll(cells);
-                }
-                counts[start] += paired(own_ones, known);
-            }
-        }
+    HELPER PackedLine line(int i) const {
+        const i64 first = (i64)i * other.words;
+        return {own.ones + first, own.unknown ? own.unknown + first : nullptr, own.code_of(i),
+                other.factors, other.words};
     }
 
     // Counts the cells of all lines. Where that is all there is to know, it chooses the lines too.
@@ -194,8 +162,8 @@ struct Choice {
             const bool leads = i < own.n && team.member == 0;
             word counts[S] = {};
             if (i < own.n)
-                count_line(i, from + team.member, min(from + depth, other.words), team.size,
-                           counts);
+                line(i).count_own(slot, patterns, from + team.member,
+                                  min(from + depth, other.words), team.size, counts);
 #pragma unroll
             for (int start = 0; start < S; start++) {
                 const word sums = team.sum(counts[start]);
@@ -285,7 +253,8 @@ struct Choice {
                 const i64 j = members.next(), at = j * own.words + w;
                 const word ones = other.ones[at];
                 word free = other.unknown ? ~other.unknown[at] : ~0ull;
-                other.for_others(j, slot, [&](int factor) { free &= ~own.factor(factor)[w]; });
+                other.code_of(j).for_others(slot,
+                                            [&](int factor) { free &= ~own.factor(factor)[w]; });
                 counter.add(free & ones, free & ~ones, rules.reward, penalty);
                 if (!rules.overcover) counter.vetoed |= free & ~ones;
             }

@@ -2,195 +2,209 @@
 // if the line is long. The factors of a line depend on each other, so they go in turn.
 
 enum : int { REWARD, PENALTY, COST };
-enum : int { SIZE, SURPRISE, ONES, ZEROS };
+enum : int { SIZE, SURPRISE, ONES, ZEROS, TALLIES };
 constexpr int GRID_BITS = 14, GRID_REACH = 1024, CHANCE = 2;  // As in gibbs.py.
 constexpr i64 CERTAIN = 1ll << 32;
-constexpr int WHOLE_COVER = -1;  // It stands for a factor, and has all cells that any covers.
 
-// One line of the data with the factors of its chain, as one member of its team sees it. That has
-// every `stride`-th word, and holds the first HELD of them in registers. Counts are pairs of the
-// ones and all known cells.
-template <int HELD>
-struct Line {
-    const word *ones, *unknown;  // Its packed cells. The second may be null.
-    const int* indices;          // Its listed cells, if not null: the ones, and then the others.
+// The listed cells of a line: its ones, and then the others. `indices` is null if there are none.
+struct Listing {
+    const int* indices;
     i64 n_ones, n_listed;
     bool lists_zeros;
-    const word *code, *patterns, *other_codes;
-    int words, code_words, member, stride;
-    word held[HELD], uncovered[HELD], at_most_once[HELD];  // The last two are known cells.
+    const word* other_codes;
+};
 
-    HELPER word load(const word* line, int t) const {
-        return member + t * stride < words ? line[member + t * stride] : 0;
+// A line as one `member` of a team sees it, which has every `stride`-th word. There are two kinds.
+// Each gives its share of the own cells of a factor, and of all that is covered, as a pair of the
+// ones and the known cells.
+
+// This kind holds its HELD words in registers, with what is covered in them.
+template <int HELD>
+struct HeldLine {
+    PackedLine line;
+    unsigned at[HELD], exists;
+    word ones[HELD], uncovered[HELD], at_most_once[HELD];  // The last two are known cells.
+
+    HELPER HeldLine(const PackedLine& line, const Listing&, int member, int stride) : line(line) {
+        exists = 0;
+#pragma unroll
+        for (int t = 0; t < HELD; t++) {
+            at[t] = min(member + t * stride, line.words - 1);
+            ones[t] = line.ones[at[t]], exists |= (member + t * stride < line.words) << t;
+        }
+        follow_code();
     }
 
-    HELPER void hold() {
-#pragma unroll
-        for (int t = 0; t < HELD; t++) held[t] = load(ones, t);
-        find_cover();
+    HELPER word known(int t) const {
+        return -(word)(exists >> t & 1) & ~(line.unknown ? line.unknown[at[t]] : 0);
     }
 
-    HELPER void find_cover() {
+    HELPER void follow_code() {
 #pragma unroll
-        for (int t = 0; t < HELD; t++)
-            uncovered[t] = at_most_once[t] = unknown ? ~load(unknown, t) : ~0ull;
-        for_members(code, code_words, [&](i64 factor) {
+        for (int t = 0; t < HELD; t++) uncovered[t] = at_most_once[t] = known(t);
+        line.code.for_others(NO_SLOT, [&](int factor) {
 #pragma unroll
             for (int t = 0; t < HELD; t++) {
-                const word pattern = load(patterns + factor * words, t);
+                const word pattern = (line.patterns + (i64)factor * line.words)[at[t]];
                 at_most_once[t] &= uncovered[t] | ~pattern;
                 uncovered[t] &= ~pattern;
             }
         });
     }
 
-    // Word w of the own cells of `factor`, beside the others in the code.
-    HELPER word own_cells(i64 factor, int w) const {
-        const word pattern = factor == WHOLE_COVER ? ~0ull : patterns[factor * words + w];
-        if (!pattern) return 0;
-        word taken = 0;
-        for_members(code, code_words, [&](i64 other) {
-            if (other != factor) taken |= patterns[other * words + w];
-        });
-        return factor == WHOLE_COVER ? taken : pattern & ~taken;
-    }
-
-    // Whether the cell at `index` is among those.
-    HELPER bool is_own(i64 factor, i64 index) const {
-        word differs = 0;
-        for (int v = 0; v < code_words; v++) {
-            const word bit = factor != WHOLE_COVER && v == factor / 64 ? 1ull << factor % 64 : 0;
-            differs |= (other_codes[index * code_words + v] & (code[v] | bit)) ^ bit;
-        }
-        return factor == WHOLE_COVER ? differs != 0 : differs == 0;
-    }
-
-    // Shares of a listed line may be negative, and add up all the same.
-    HELPER word count_listed(i64 factor) const {
-        i64 own_ones = 0, others = 0, area = 0;
-        for (i64 at = member; at < n_listed; at += stride)
-            if (is_own(factor, indices[at])) (at < n_ones ? own_ones : others)++;
-        for (int w = member; w < words && !lists_zeros; w += stride)
-            area += __popcll(own_cells(factor, w));
-        return paired(own_ones, 0) + (lists_zeros ? own_ones + others : area - others);
-    }
-
-    HELPER word count_not_held(i64 factor) const {
-        word counts = 0;
-        for (int w = member + HELD * stride; w < words; w += stride) {
-            const word cells = own_cells(factor, w) & (unknown ? ~unknown[w] : ~0ull);
-            counts += paired(__popcll(cells & ones[w]), __popcll(cells));
-        }
-        return counts;
-    }
-
-    // This member's share of the own cells of a factor, which the line `is_in` or not.
-    HELPER word count(i64 factor, bool is_in) const {
-        if (indices) return count_listed(factor);
-        unsigned own_ones = 0, known = 0;
+    template <class Cells>
+    HELPER word count(Cells cells) const {
+        unsigned n_ones = 0, n_known = 0;
 #pragma unroll
-        for (int t = 0; t < HELD; t++) {
-            const word cells =
-                load(patterns + factor * words, t) & (is_in ? at_most_once[t] : uncovered[t]);
-            own_ones += __popcll(cells & held[t]), known += __popcll(cells);
-        }
-        return paired(own_ones, known) + count_not_held(factor);
+        for (int t = 0; t < HELD; t++)
+            n_ones += __popcll(cells(t) & ones[t]), n_known += __popcll(cells(t));
+        return paired(n_ones, n_known);
     }
-
-    HELPER word count_cover() const {
-        if (indices) return count_listed(WHOLE_COVER);
-        word counts = count_not_held(WHOLE_COVER);
-#pragma unroll
-        for (int t = 0; t < HELD; t++) {
-            const word cells = ~uncovered[t] & (unknown ? ~load(unknown, t) : ~0ull);
-            counts += paired(__popcll(cells & held[t]), __popcll(cells));
-        }
-        return counts;
+    HELPER word count_own(int factor, bool is_in) const {
+        const word* pattern = line.patterns + (i64)factor * line.words;
+        return count(
+            [&](int t) { return pattern[at[t]] & (is_in ? at_most_once[t] : uncovered[t]); });
+    }
+    HELPER word count_covered() const {
+        return count([&](int t) { return known(t) & ~uncovered[t]; });
     }
 };
 
+// This kind works out anew for each factor what is covered. It is for lines that are listed or too
+// long to hold. A share of a listed line may be negative, and they add up all the same.
+struct StreamedLine {
+    PackedLine line;
+    Listing listing;
+    int member, stride;
+
+    HELPER StreamedLine(const PackedLine& line, const Listing& listing, int member, int stride)
+        : line(line), listing(listing), member(member), stride(stride) {
+        // Of a listed line, only the area of its own cells is counted in words.
+        if (listing.indices) this->line.ones = line.patterns, this->line.unknown = nullptr;
+    }
+    HELPER void follow_code() {}
+
+    HELPER word count_words(const PackedLine& line, int factor, const word* pattern) const {
+        word counts[1] = {};
+        if (!listing.lists_zeros)
+            line.count_own(factor, pattern, member, line.words, stride, counts);
+        return counts[0];
+    }
+
+    // Turns an area into counts, by the listed cells that are the own ones of `factor`, or are not.
+    HELPER word with_listed(word counts, int factor, bool are_own) const {
+        if (!listing.indices) return counts;
+        const int code_words = parts(line.code.k, 64);
+        i64 ones = 0, others = 0;
+        for (i64 at = member; at < listing.n_listed; at += stride) {
+            const word* holders = listing.other_codes + (i64)listing.indices[at] * code_words;
+            word differs = 0;
+            for (int v = 0; v < code_words; v++) {
+                const word bit = factor != NO_SLOT && v == factor / 64 ? 1ull << factor % 64 : 0;
+                differs |= (holders[v] & (line.code.bits[v] | bit)) ^ bit;
+            }
+            if (are_own == !differs) (at < listing.n_ones ? ones : others)++;
+        }
+        return paired(ones, 0) + (listing.lists_zeros ? ones + others : low_of(counts) - others);
+    }
+
+    HELPER word count_own(int factor, bool) const {
+        const word* pattern = line.patterns + (i64)factor * line.words;
+        return with_listed(count_words(line, factor, pattern), factor, true);
+    }
+    HELPER word count_covered() const {
+        PackedLine bare = line;
+        bare.code.k = 0;
+        const word all = count_words(bare, NO_SLOT, nullptr);
+        return with_listed(all - count_words(line, NO_SLOT, nullptr), NO_SLOT, false);
+    }
+};
+
+// Adds to one entry of the tallies what the lines of a warp have drawn. The whole warp calls this.
+HELPER void tally(i64* entry, const Team& team, bool is_real, bool joins, bool is_drawn,
+                  unsigned surprise, word counts) {
+    const word cells = team.sum_across(is_real && joins ? counts : 0);
+    surprise = team.sum_across(is_real ? surprise : 0);
+    const unsigned size = __popc(__ballot_sync(ALL, is_drawn && is_real && joins && !team.member));
+    const unsigned ones = high_of(cells), zeros = low_of(cells) - ones;
+    const unsigned own = lane() == SIZE       ? size
+                         : lane() == SURPRISE ? surprise
+                         : lane() == ONES     ? ones
+                                              : zeros;
+    if (lane() < TALLIES) add_to(entry + lane(), own);
+}
+
 // It takes the items from `first` to `last`: the lines of one warp or block, in one chain.
-template <int HELD, bool BY_BLOCK>
+template <class Line, bool BY_BLOCK>
 HELPER void resample(const word* codes, word* drawn, const word* other_codes, const word* patterns,
                      const word* ones, const word* unknown, const int* indices, const i64* bounds,
-                     i64 lists_zeros, const i64* odds, const word* keys, const i64* logistic,
-                     i64* tallies, i64 n, i64 m, i64 k, i64 team_size, i64 first, i64 last) {
+                     bool lists_zeros, const i64* all_odds, const word* keys, const i64* logistic,
+                     i64* tallies, i64 n, i64 m, int k, int team_size, i64 first, i64 last) {
     const Team team(BY_BLOCK ? WARP : team_size);
     const int member = BY_BLOCK ? threadIdx.x : team.member,
               stride = BY_BLOCK ? THREADS : team.size;
-    const int words = parts(m, 64), code_words = parts(k, 64);
-    const i64 groups = parts(n, team.per_warp), per_block = BY_BLOCK ? 1 : WARPS;
+    const int words = parts(m, 64), code_words = parts(k, 64), per_block = BY_BLOCK ? 1 : WARPS;
+    const i64 groups = parts(n, team.per_warp),
+              own_first = first + blockIdx.x * per_block + warp() % per_block;
+    const bool keeps_tallies = !BY_BLOCK || warp() == 0;
     auto sum = [&](word counts) { return BY_BLOCK ? (word)block_sum(counts) : team.sum(counts); };
     auto wait = [] { BY_BLOCK ? __syncthreads() : __syncwarp(); };
 
-    for (i64 item = first + blockIdx.x * per_block + warp() % per_block; item < last;
-         item += gridDim.x * per_block) {
-        const i64 chain = item / groups, wanted = item % groups * team.per_warp + team.number;
-        const bool leads = wanted < n && member == 0;
-        const i64 i = smaller(wanted, n - 1), listed = bounds ? bounds[2 * i] : 0;
-        word* code = drawn + (chain * n + i) * code_words;
-        for (int v = 0; leads && v < code_words; v++)
-            code[v] = codes[(chain * n + i) * code_words + v];
+    for (i64 item = own_first; item < last; item += gridDim.x * per_block) {
+        const i64 chain = item / groups,
+                  wanted = (item - chain * groups) * team.per_warp + team.number;
+        const bool is_real = wanted < n, leads = is_real && member == 0;
+        const i64 i = smaller(wanted, n - 1), at = (chain * n + i) * code_words;
+        for (int v = 0; leads && v < code_words; v++) drawn[at + v] = codes[at + v];
         wait();
 
-        Line<HELD> line = {ones + i * words,
-                           unknown ? unknown + i * words : nullptr,
-                           bounds ? indices + listed : nullptr,
-                           bounds ? bounds[2 * i + 1] - listed : 0,
-                           bounds ? bounds[2 * i + 2] - listed : 0,
-                           lists_zeros != 0,
-                           code,
-                           patterns + chain * k * words,
-                           other_codes + chain * m * code_words,
-                           words,
-                           code_words,
-                           member,
-                           stride};
-        if (!bounds) line.hold();
+        Listing listing = {nullptr, 0, 0, lists_zeros, other_codes + chain * m * code_words};
+        if (bounds) {
+            listing.indices = indices + bounds[2 * i];
+            listing.n_ones = bounds[2 * i + 1] - bounds[2 * i];
+            listing.n_listed = bounds[2 * i + 2] - bounds[2 * i];
+        }
+        const PackedLine packed = {ones + i * words, unknown ? unknown + i * words : nullptr,
+                                   Code{drawn + at, k}, patterns + chain * k * words, words};
+        Line line(packed, listing, member, stride);
+        unsigned* code = (unsigned*)(drawn + at);
+        const i64* odds = all_odds + chain * k * 3;
+        i64* entry = tallies + chain * (k + 1) * TALLIES;
 
-        // Adds what the lines of a warp have counted to one entry of the tallies.
-        auto tally = [&](i64 entry, bool joins, unsigned surprise, word counts) {
-            const word cells = team.sum_across(leads && joins ? counts : 0);
-            const word draws = team.sum_across(leads ? paired(entry < k && joins, surprise) : 0);
-            if (member || team.number) return;
-            i64* own = tallies + (chain * (k + 1) + entry) * 4;
-            add_to(own + SIZE, high_of(draws)), add_to(own + SURPRISE, low_of(draws));
-            add_to(own + ONES, high_of(cells)), add_to(own + ZEROS, low_of(cells) - high_of(cells));
-        };
-
-        for (int factor = 0; factor < k; factor++) {
-            const bool was_in = has(code, factor);
-            const word counts = sum(line.count(factor, was_in));
+#pragma unroll 1
+        for (unsigned factor = 0; factor < k; factor++, odds += 3, entry += TALLIES) {
+            const bool was_in = code[factor / 32] >> factor % 32 & 1;
+            const word counts = sum(line.count_own(factor, was_in));
             const i64 own_ones = high_of(counts), own_zeros = low_of(counts) - own_ones;
-            const i64* own_odds = odds + (chain * k + factor) * 3;
-            const i64 log_odds =
-                own_odds[REWARD] * own_ones - own_odds[PENALTY] * own_zeros - own_odds[COST];
-            const i64 step =
-                smaller(larger((log_odds >> GRID_BITS) + GRID_REACH, 0), 2 * GRID_REACH - 1);
-            const i64 *entry = logistic + 3 * step, chance = entry[CHANCE];
-            const bool joins = chance == CERTAIN ||
-                               (chance && (i64)(draw(keys[chain], i * k + factor) >> 32) < chance);
-            tally(factor, joins, entry[joins], counts);
+            const i64 log_odds = odds[REWARD] * own_ones - odds[PENALTY] * own_zeros - odds[COST];
+            const int step = smaller(larger(log_odds >> GRID_BITS, -GRID_REACH), GRID_REACH - 1);
+            const i64 *row = logistic + 3 * (GRID_REACH + step), chance = row[CHANCE];
+            bool joins = chance == CERTAIN;
+            if (chance && !joins) joins = (i64)(draw(keys[chain], i * k + factor) >> 32) < chance;
+            if (keeps_tallies) tally(entry, team, is_real, joins, true, row[joins], counts);
 
             if (!__any_sync(ALL, joins != was_in)) continue;
             wait();
-            if (leads && joins != was_in) code[factor / 64] ^= 1ull << factor % 64;
+            if (leads && joins != was_in) code[factor / 32] ^= 1u << factor % 32;
             wait();
-            if (joins != was_in && !bounds) line.find_cover();
+            if (joins != was_in) line.follow_code();
         }
-        tally(k, true, 0, sum(line.count_cover()));
+        const word covered = sum(line.count_covered());
+        if (keeps_tallies) tally(entry, team, is_real, true, false, 0, covered);
     }
 }
 
-#define RESAMPLE(name, HELD, BY_BLOCK)                                                         \
+#define RESAMPLE(name, Line, BY_BLOCK)                                                         \
     KERNEL name(const word* codes, word* drawn, const word* other_codes, const word* patterns, \
                 const word* ones, const word* unknown, const int* indices, const i64* bounds,  \
                 i64 lists_zeros, const i64* odds, const word* keys, const i64* logistic,       \
                 i64* tallies, i64 n, i64 m, i64 k, i64 team_size, i64 first, i64 last) {       \
-        resample<HELD, BY_BLOCK>(codes, drawn, other_codes, patterns, ones, unknown, indices,  \
+        resample<Line, BY_BLOCK>(codes, drawn, other_codes, patterns, ones, unknown, indices,  \
                                  bounds, lists_zeros, odds, keys, logistic, tallies, n, m, k,  \
                                  team_size, first, last);                                      \
     }
-RESAMPLE(resample_short, 2, false)
-RESAMPLE(resample_by_team, 8, false)
-RESAMPLE(resample_by_block, 8, true)
+RESAMPLE(resample_short, HeldLine<2>, false)
+RESAMPLE(resample_held_by_team, HeldLine<8>, false)
+RESAMPLE(resample_held_by_block, HeldLine<8>, true)
+RESAMPLE(resample_streamed_by_team, StreamedLine, false)
+RESAMPLE(resample_streamed_by_block, StreamedLine, true)

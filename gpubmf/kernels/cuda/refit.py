@@ -19,7 +19,7 @@ _KERNELS = {
     1: Kernel("refit", "refit_from_one_start", BY_BLOCK),
     MOST_STARTS: Kernel("refit", "refit_from_many_starts", BY_BLOCK),
 }
-_MOST_THREADS = 1024
+_MOST_THREADS = 512
 _ONE_BLOCK_WORDS = 1 << 15
 """One block gets through a matrix of so many words in about the time that a launch takes."""
 _WORDS_PER_THREAD = 4

@@ -78,13 +78,13 @@ def accept(run: Run, put: Put) -> Iterator[Array]:
 
 def resample(run: Run, put: Put) -> Iterator[Array]:
     draw = Draw()
-    for n, m, k in (37, 70, 66), (9, 400, 3), (3, 4_200, 3), (2, 132_000, 2):
+    for n, m, k in (37, 70, 66), (9, 400, 3), (3, 4_200, 3), (2, 16_500, 2), (1, 131_100, 2):
         unknown = draw.lines(n, m, density=0.5)
         side = Side(put(draw.lines(n, m) & ~unknown), put(unknown), m, put(LOGISTIC))
         codes = put(draw.lines(2, n, k, density=1 / k)), put(draw.lines(2, m, k, density=0.05))
         odds, keys = put(draw.rng.integers(NAT // 2, size=(2, k, 3))), put(draw.lines(128))
         forms = [side, side._replace(unknown=None)]
-        if n == 9:
+        if n in (9, 2):
             forms += [side.listed(lists_zeros=True), side.listed(lists_zeros=False)]
         for form in forms:
             yield from run(*codes, form, odds, keys)

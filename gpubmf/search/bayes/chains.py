@@ -131,40 +131,40 @@ class Chains(NamedTuple):
         covered_cells(chains.tallies)[:] = to_host(fresh).sum(axis=1)
         return chains
 
-    def widened(self, k: int) -> Chains:
-        """The same chains with empty factors added, up to k."""
-        more = k - self.k
-        lines = [np.pad(side, ((0, 0), (0, more), (0, 0))) for side in self.lines()]
-        tallies = np.insert(self.tallies, [self.k] * more, 0, axis=2)
-        wider = self._replace(tallies=tallies, worth=np.pad(self.worth, ((0, 0), (0, more))))
-        return wider.with_lines(lines)
+    def resized(self, lines: Sequence[np.ndarray], worth: np.ndarray) -> Chains:
+        """The same chains with any number of other factors, which have this `worth` (b, k)."""
+        tallies = np.zeros((self.b, len(SIDES), worth.shape[1] + 1, 4), dtype=np.int64)
+        kept = min(self.k, worth.shape[1])
+        tallies[:, :, :kept], tallies[:, :, -1] = self.tallies[:, :, :kept], self.tallies[:, :, -1]
+        return self._replace(tallies=tallies, worth=worth).with_lines(lines)
 
-    def narrowed(self, k: int) -> Chains:
-        """The same chains with only their k worthiest factors."""
-        chain, slots = (
-            np.arange(self.b)[:, None],
-            np.argsort(-self.worth, axis=1, kind="stable")[:, :k],
-        )
-        tallies = self.tallies[:, :, -k - 1 :].copy()
-        narrower = self._replace(tallies=tallies, worth=self.worth[chain, slots])
-        return narrower.with_lines([side[chain, slots] for side in self.lines()])
+    def with_room(self, k: int) -> tuple[list[np.ndarray], np.ndarray]:
+        """The `lines` and the worth, followed by those of empty factors up to k."""
+
+        def padded(part: np.ndarray) -> np.ndarray:
+            empty = np.zeros((self.b, k - self.k, *part.shape[2:]), part.dtype)
+            return np.concatenate((part, empty), axis=1)
+
+        return [padded(side) for side in self.lines()], padded(self.worth)
 
 
 def sweep(model: Model, chains: Chains, generators: Generators, *, learn: bool = True) -> Chains:
-    """Draw the rates and shares, then all rows, then all columns. It reads back once."""
+    """Draw the rates and shares, then all rows, then all columns."""
     proposed, shares = _draw_rates_and_shares(model, chains.tallies, generators)
     # A Metropolis step for the prior in which p1 is above p0.
     is_taken = learn & (proposed[:, :1] > proposed[:, 1:])
     rates = np.where(is_taken, proposed, chains.rates)
-    keys = np.stack([rng.bit_generator.random_raw(len(SIDES)) for rng in generators], axis=1)
-    odds, keys = (beside(array, chains.row_codes) for array in (odds_for(rates, shares), keys))
+    odds, (b, k) = odds_for(rates, shares), chains.worth.shape
+    keys = np.array([rng.bit_generator.random_raw(len(SIDES)) for rng in generators]).T
+    odds, keys = (beside(array, chains.row_codes) for array in (odds, np.ascontiguousarray(keys)))
 
     def drawn(side: int, codes: Lines, other_codes: Lines) -> tuple[Lines, Array]:
         return resample(codes, other_codes, model.sides[side], odds[side, ...], keys[side, :])
 
     rows, row_tallies = drawn(ROWS, chains.row_codes, chains.column_codes)
     columns, column_tallies = drawn(COLUMNS, chains.column_codes, rows)
-    tallies = to_host(namespace(rows).stack((row_tallies, column_tallies), axis=1))
+    tallies = np.empty((b, len(SIDES), k + 1, 4), dtype=np.int64)
+    tallies[:, ROWS], tallies[:, COLUMNS] = to_host(row_tallies), to_host(column_tallies)
     return chains._replace(row_codes=rows, column_codes=columns, tallies=tallies, rates=rates)
 
 

@@ -4,9 +4,10 @@ import numpy as np
 
 from gpubmf.engine.method import Solution
 from gpubmf.factors.objective import PLAIN, Objective
-from gpubmf.kernels.devices import beside, to_host
+from gpubmf.kernels.devices import Lines, namespace, to_host
 from gpubmf.kernels.gibbs import SIZE
-from gpubmf.kernels.primitives import pack, prefix_cover, transpose, unpack
+from gpubmf.kernels.primitives import prefix_cover, transpose, vote
+from gpubmf.kernels.words import full, integers, occupied, take
 from gpubmf.search.bayes.chains import Chains, mean_in_order
 from gpubmf.search.bayes.model import COLUMNS, ROWS, SIDES, Model, weights
 from gpubmf.search.bayes.samples import Samples
@@ -26,26 +27,31 @@ class Estimate:
         )
         self.leader = self.mean.leader
         extents, intents = (self._majority(side) for side in SIDES)
-        worth = np.where(extents.any(axis=1) & intents.any(axis=1), self.mean.worth[self.leader], 0)
+        is_used = to_host(occupied(extents) & occupied(intents))
+        worth = np.where(is_used, self.mean.worth[self.leader], 0)
         k = int(np.count_nonzero(worth > 0))
         evidence = float(self.mean.evidence[self.leader])
         self.evidence = evidence if k and evidence > self.mean.jitter[self.leader] else 0.0
         self.order = np.argsort(-worth, kind="stable")
         """The leader's slots: first its factors, the worthiest in front."""
         chosen = self.order[: k if self.evidence else 0]
-        self.solution = self._solution(extents[chosen], intents[chosen], max_error)
+        self.solution = self._solution(take(extents, chosen), take(intents, chosen), max_error)
 
-    def _majority(self, side: int) -> np.ndarray:
+    def _majority(self, side: int) -> Lines:
+        """The lines that each of the leader's slots has in most states."""
         codes = [state[side][self.leader, ...] for state in self.states]
-        votes = np.zeros((self.model.shape[side], self.mean.k), dtype=np.int16)
-        for own in codes:
-            votes += to_host(unpack(own, self.mean.k))
-        return pack(np.ascontiguousarray((2 * votes > len(codes)).T))
+        xp, anchor = namespace(codes[0]), codes[0]
+        ballots = xp.reshape(xp.concat(codes), (len(codes), -1))
+        everyone, quorum = (
+            full(len(codes), anchor)[None, :],
+            integers([len(codes) // 2 + 1], anchor),
+        )
+        winners, _ = vote(everyone, ballots, None, quorum)
+        return transpose(xp.reshape(winners, anchor.shape), self.mean.k)
 
-    def _solution(self, extents: np.ndarray, intents: np.ndarray, max_error: int) -> Solution:
+    def _solution(self, extents: Lines, intents: Lines, max_error: int) -> Solution:
         """The factors, or the first few of them if those reach a coverage."""
         data = self.model.data
-        extents, intents = beside(extents, data.words), beside(intents, data.words)
         unknown = data.missing and data.missing.columns
         fresh = to_host(prefix_cover(extents[None, ...], intents[None, ...], data.columns, unknown))
         gains = np.cumulative_sum(fresh[0, :, 0] - fresh[0, :, 1], include_initial=True)

@@ -43,33 +43,40 @@ def jump(model: Model, chains: Chains, generators: Generators, sweeps: int) -> C
 
 def regrown(model: Model, chains: Chains, generators: Generators, sweeps: int) -> Chains:
     """Let seeds grow in more slots than the chains have, and keep the worthiest factors."""
-    roomy = chains.widened(chains.k + 1 + chains.k // _SLOTS_PER_SPARE)
-    seeded, is_seed = _reseeded(model, roomy, generators)
-    grown = _without_twins(advance(model, seeded, generators, sweeps // 2), is_seed)
-    return advance(model, grown.narrowed(chains.k), generators, sweeps - sweeps // 2)
+    seeded, is_seed = _reseeded(
+        model, chains, chains.k + 1 + chains.k // _SLOTS_PER_SPARE, generators
+    )
+    grown = advance(model, seeded, generators, sweeps // 2)
+    return advance(model, _worthiest(grown, is_seed, chains.k), generators, sweeps - sweeps // 2)
 
 
-def _without_twins(chains: Chains, is_seed: np.ndarray) -> Chains:
-    """Two seeds often share one true factor out. Without the weaker, the other takes it whole."""
+def _worthiest(chains: Chains, is_seed: np.ndarray, k: int) -> Chains:
+    """The chains with only their k worthiest factors.
+
+    Two seeds often share one true factor out. The weaker goes, so that the other takes it whole.
+    """
     (extents, intents), worth = chains.lines(), chains.worth.copy()
     for chain in range(chains.b):
         likeness = _likeness((extents[chain], intents[chain]), worth[chain])
         is_twin = is_seed[chain] & (likeness.max(axis=1) > _TWINS)
         extents[chain, is_twin] = intents[chain, is_twin] = worth[chain, is_twin] = 0
-    return chains._replace(worth=worth).with_lines((extents, intents))
+    kept = np.arange(chains.b)[:, None], np.argsort(-worth, axis=1, kind="stable")[:, :k]
+    return chains.resized((extents[kept], intents[kept]), worth[kept])
 
 
-def _reseeded(model: Model, chains: Chains, generators: Generators) -> tuple[Chains, np.ndarray]:
-    """The chains without some suspect factors, with seeds in free slots; and where those are."""
-    n, looks = model.shape[ROWS], _CANDIDATES + _CANDIDATES_PER_SLOT * chains.k
+def _reseeded(
+    model: Model, chains: Chains, k: int, generators: Generators
+) -> tuple[Chains, np.ndarray]:
+    """The chains in k slots, less some suspect factors, with seeds in free slots; and where."""
+    n, looks = model.shape[ROWS], _CANDIDATES + _CANDIDATES_PER_SLOT * k
     candidates = np.array([rng.integers(n, size=looks) for rng in generators])
     ones = to_host(take(model.data.rows, candidates.ravel())).reshape(chains.b, looks, -1)
-    extents, intents = chains.lines()
-    is_seed = np.zeros((chains.b, chains.k), dtype=bool)
+    (extents, intents), worth = chains.with_room(k)
+    is_seed = np.zeros((chains.b, k), dtype=bool)
     for chain, rng in enumerate(generators):
         factors = extents[chain], intents[chain]
-        change = _change(chains.worth[chain], chains.tallies[chain, COLUMNS], factors, rng)
-        is_free = chains.worth[chain] <= 0
+        change = _change(worth[chain], chains.tallies[chain, COLUMNS], factors, rng)
+        is_free = worth[chain] <= 0
         is_free[change.dropped] = True
         extents[chain, is_free] = intents[chain, is_free] = 0
         is_seed[chain] = is_free & change.seeds_free_slots
@@ -77,7 +84,7 @@ def _reseeded(model: Model, chains: Chains, generators: Generators) -> tuple[Cha
         uncovered = ones[chain] & ~product(codes, intents[chain])
         intents[chain, is_seed[chain]] = _seeds(uncovered, int(is_seed[chain].sum()), rng)
 
-    chains = chains.with_lines((extents, intents))
+    chains = chains.resized((extents, intents), worth)
     share = max(_LEAST_FIRST_SHARE, _FIRST_SHARE_PER_DENSITY * model.density)
     for side in SIDES:
         chains.tallies[:, side, :-1, SIZE][is_seed] = share * model.shape[side]

@@ -98,7 +98,7 @@ class Schedule:
         has_room = chains.k - in_use > chains.k // _SLOTS_PER_FREE_ONE
         if has_room or chains.k == self._plan.most_factors:
             return chains
-        return chains.widened(min(2 * chains.k, self._plan.most_factors))
+        return chains.resized(*chains.with_room(min(2 * chains.k, self._plan.most_factors)))
 
     def _sample(self, chains: Chains) -> Iterator[list[Chains]]:
         widest_spacing = round(1 + _SPACING_IN_DOUBT * _doubt(chains))
