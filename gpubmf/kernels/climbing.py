@@ -4,7 +4,17 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
-from gpubmf.kernels.devices import Array, Cells, Extents, Intents, Line, Lines, namespace, to_host
+from gpubmf.kernels.devices import (
+    Array,
+    Cells,
+    Extents,
+    Intents,
+    Line,
+    Lines,
+    namespace,
+    on_gpu,
+    to_host,
+)
 from gpubmf.kernels.dispatch import primitive
 from gpubmf.kernels.primitives import clear, derive, gains, unpack
 from gpubmf.kernels.words import (
@@ -15,11 +25,13 @@ from gpubmf.kernels.words import (
     full,
     integers,
     occupied,
-    steps_per_read,
     take,
 )
 
 _UNBOUNDED = 2**62
+_FEWEST_QUEUED_STEPS = 2
+"""One step rises, and one finds that no other does."""
+_MOST_QUEUED_STEPS = 8
 
 
 class Box(NamedTuple):
@@ -35,7 +47,8 @@ class Peak(NamedTuple):
     extent: Line
     intent: Line
     record: Array
-    """int64 (2,): the gain of the rectangle, and 1 once a step has failed to raise it."""
+    """int64 (3,): the gain of the rectangle, 1 once a step has failed to raise it, and the steps
+    up to then."""
 
 
 class Terrain(NamedTuple):
@@ -72,7 +85,7 @@ class Summit(NamedTuple):
 
 
 @primitive
-def best_closure(peak: Peak, terrain: Terrain, bounds: Array | None = None) -> Peak:
+def best_closure(peak: Peak, terrain: Terrain, bounds: Array | None = None, steps: int = 1) -> Peak:
     """The best concept that one more column makes of the peak's rectangle.
 
     The candidates are the allowed columns that are not in its intent. Candidate j has the extent
@@ -82,6 +95,8 @@ def best_closure(peak: Peak, terrain: Terrain, bounds: Array | None = None) -> P
 
     `bounds`, int64 (m,), holds an upper bound of each candidate's gain. It only saves work, and it
     is tightened in place, so it can be passed again as long as `cells` gains no ones.
+
+    With several `steps`, each goes on from the result of the last. The bounds are for the first.
     """
 
     def close(extents: Extents) -> Intents:
@@ -90,11 +105,13 @@ def best_closure(peak: Peak, terrain: Terrain, bounds: Array | None = None) -> P
     def score(extents: Extents) -> Array:
         return gains(extents, close(extents), terrain.cells, terrain.weights)
 
-    return _best_step(peak, terrain, bounds, terrain.columns, close, score)
+    return _best_steps(peak, terrain, bounds, steps, terrain.columns, close, score)
 
 
 @primitive
-def best_seed(peak: Peak, terrain: Terrain, seeds: Seeds, bounds: Array | None = None) -> Peak:
+def best_seed(
+    peak: Peak, terrain: Terrain, seeds: Seeds, bounds: Array | None = None, steps: int = 1
+) -> Peak:
     """Like `best_closure`, among seeds. The gain of a seed is the `cells` in its core.
 
     The terrain must allow all columns.
@@ -108,7 +125,7 @@ def best_seed(peak: Peak, terrain: Terrain, seeds: Seeds, bounds: Array | None =
         core, _ = _cores_and_boxes(extents, close(extents), terrain)
         return xp.where(occupied(extents), gains(*core, terrain.cells, terrain.weights), 0)
 
-    return _best_step(peak, terrain, bounds, seeds.columns, close, score)
+    return _best_steps(peak, terrain, bounds, steps, seeds.columns, close, score)
 
 
 def _cores_and_boxes(
@@ -120,6 +137,20 @@ def _cores_and_boxes(
     return (core_rows, core_columns), (box_rows, box_columns)
 
 
+def _best_steps(
+    peak: Peak,
+    terrain: Terrain,
+    bounds: Array | None,
+    steps: int,
+    columns: Lines,
+    close: Callable[[Extents], Intents],
+    score: Callable[[Extents], Array],
+) -> Peak:
+    for step in range(steps):
+        peak = _best_step(peak, terrain, None if step else bounds, columns, close, score)
+    return peak
+
+
 def _best_step(
     peak: Peak,
     terrain: Terrain,
@@ -129,7 +160,7 @@ def _best_step(
     score: Callable[[Extents], Array],
 ) -> Peak:
     xp, m = namespace(columns), columns.shape[0]
-    floor, is_stuck = to_host(peak.record).tolist()
+    floor, is_stuck, taken = to_host(peak.record).tolist()
     if is_stuck:
         return peak
     is_open = unpack((terrain.allowed & ~peak.intent)[None, :], m)[0, :]
@@ -145,9 +176,9 @@ def _best_step(
         bounds[...] = xp.where(is_open, scores, bounds)
     gain = int(xp.max(scores))
     if gain <= floor:
-        return peak._replace(record=integers([floor, 1], columns))
+        return peak._replace(record=integers([floor, 1, taken + 1], columns))
     extents = take(columns, xp.argmax(scores, keepdims=True)) & peak.extent
-    return Peak(extents[0, :], close(extents)[0, :], integers([gain, 0], columns))
+    return Peak(extents[0, :], close(extents)[0, :], integers([gain, 0, taken + 1], columns))
 
 
 class Climber:
@@ -158,11 +189,13 @@ class Climber:
         xp, (m, _) = namespace(terrain.columns), terrain.columns.shape
         # Outside a box, the first step always has the same candidates, whose gains only fall.
         self._bounds = xp.full(m, _UNBOUNDED, dtype=xp.int64, device=terrain.columns.device)
+        self._usual_steps = _FEWEST_QUEUED_STEPS
 
     @cached_property
     def _start(self) -> Peak:
         rows = self._terrain.rows
-        return Peak(full(rows.shape[0], rows), blank(rows.shape[1], rows), integers([0, 0], rows))
+        record = integers([0, 0, 0], rows)
+        return Peak(full(rows.shape[0], rows), blank(rows.shape[1], rows), record)
 
     def climb(self, box: Box | None = None, *, one_step: bool = False) -> Summit | None:
         """From the empty intent, take the best step while the gain rises. None if none gains.
@@ -173,15 +206,18 @@ class Climber:
         if box:
             terrain, bounds = terrain._replace(allowed=box.columns), None
             peak = peak._replace(extent=box.rows)
+        # A GPU takes as many steps as the last climb did, before it is asked about them.
+        is_queued = on_gpu(terrain.cells) and not one_step
+        steps = self._usual_steps if is_queued else 1
         while True:
-            for _ in range(1 if one_step else steps_per_read(terrain.cells)):
-                if seeds:
-                    peak = best_seed(peak, terrain, seeds, bounds)
-                else:
-                    peak = best_closure(peak, terrain, bounds)
-                bounds = None
-            gain, is_stuck = to_host(peak.record).tolist()
+            if seeds:
+                peak = best_seed(peak, terrain, seeds, bounds, steps)
+            else:
+                peak = best_closure(peak, terrain, bounds, steps)
+            bounds, steps = None, min(steps, _FEWEST_QUEUED_STEPS)
+            gain, is_stuck, taken = to_host(peak.record).tolist()
             if is_stuck or one_step:
+                self._usual_steps = min(max(taken, _FEWEST_QUEUED_STEPS), _MOST_QUEUED_STEPS)
                 return self._summit(peak, gain) if gain else None
 
     def _summit(self, peak: Peak, gain: int) -> Summit:

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gpubmf.kernels.devices import Lines, beside, namespace, on_gpu, to_host
-from gpubmf.kernels.words import WORD, in_blocks, take
+from gpubmf.kernels.devices import Array, Line, Lines, beside, namespace, on_gpu, to_host
+from gpubmf.kernels.dispatch import primitive
+from gpubmf.kernels.words import WORD, blank, in_blocks, take
 
 _MIX = 0x9E3779B97F4A7C15
 _FEW_WORDS = 1 << 13
@@ -27,15 +28,21 @@ class Groups(NamedTuple):
 
 def fingerprints(lines: Lines) -> np.ndarray:
     """A hash of each line, on the host."""
+    salt = np.arange(1, lines.shape[1] + 1, dtype=np.uint64) * np.uint64(_MIX)
+    salt = ((salt ^ (salt >> 29)) * np.uint64(_MIX)) | np.uint64(1)
+    return to_host(hashes(lines, beside(salt, lines)))
+
+
+@primitive
+def hashes(lines: Lines, salt: Line) -> Array:
+    """For each line (n, words), the sum of its mixed words times those of `salt`: uint64 (n,)."""
     n, words = lines.shape
-    salt = np.arange(1, words + 1, dtype=np.uint64) * np.uint64(_MIX)
-    salt = beside(((salt ^ (salt >> 29)) * np.uint64(_MIX)) | np.uint64(1), lines)
-    prints = np.empty(n, dtype=np.uint64)
+    prints = blank(n, lines)
 
     def mix(some: slice) -> None:
         mixed = lines[some, :] ^ (lines[some, :] >> 31)
         # CuPy's integer product is slow for one column, and overflows its grid on many lines.
-        prints[some] = to_host((mixed * salt).sum(axis=1) if on_gpu(lines) else mixed @ salt)
+        prints[some] = (mixed * salt).sum(axis=1) if on_gpu(lines) else mixed @ salt
 
     in_blocks(mix, n, words, lines)
     return prints

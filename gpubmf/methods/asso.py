@@ -71,13 +71,8 @@ def asso(
     worth = checks.weight_ratio("w_plus / w_minus", ratio)
     candidates = _associations(context, checks.share("tau", tau), checks.flag("strict", strict))
     stakes = Stakes(copy(context.columns), known_zeros(context.matrix), worth, context.weights)
-    choices = election(candidates, stakes)
     reward, penalty = worth
-    while True:
-        rectangle, score = choices.best()
-        if not score:
-            return
-        zeros = choices.cover(rectangle)
+    for rectangle, score, zeros in election(candidates, stakes).winners():
         ones = (score + penalty * zeros) // reward
         yield Step(*rectangle, ones - zeros)
 

@@ -14,9 +14,9 @@ from gpubmf import checks
 from gpubmf.errors import InputError
 from gpubmf.factors.factorization import FactorsLike
 from gpubmf.io.tables import Table
-from gpubmf.kernels.devices import Array, namespace
+from gpubmf.kernels import metric
+from gpubmf.kernels.devices import Array
 from gpubmf.matrix.convert import MatrixLike
-from gpubmf.quality import metric
 from gpubmf.quality.tally import tally, tally_blocks
 
 if TYPE_CHECKING:
@@ -142,12 +142,10 @@ def combine(q_dbp: Measure, q_afp: Measure, w: float) -> Measure:
     return w * q_dbp + (1 - w) * q_afp
 
 
-def curves(covered: Array, ones: int) -> tuple[Array, Array]:
-    """The undercover and the overcover, (b, k + 1) each, from what each factor newly covers."""
+def require_ones(ones: int) -> int:
     if not ones:
         raise InputError("the data have no ones, so coverage is not defined")
-    totals = namespace(covered).cumulative_sum(covered, axis=1, include_initial=True)
-    return ones - totals[:, :, 0], totals[:, :, 1]
+    return ones
 
 
 def trivial_size(shape: tuple[int, int], M: int | None) -> int:
@@ -198,5 +196,5 @@ def assess(
     """
     count = tally_blocks if is_dask_array(X) else tally
     covered, ones, shape = count(X, factorization, missing, threshold, device)
-    undercover, overcover = curves(covered, ones)
+    undercover, overcover = metric.curves(covered, require_ones(ones))
     return Assessment(undercover[0], overcover[0], shape, trivial_size(shape, M))

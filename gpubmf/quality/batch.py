@@ -17,11 +17,11 @@ from gpubmf.kernels.devices import (
     beside,
     to_host,
 )
+from gpubmf.kernels.metric import score_prefixes
 from gpubmf.kernels.placement import place
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix
-from gpubmf.quality import metric
-from gpubmf.quality.assessment import Assessment, combine, curves, trivial_size
+from gpubmf.quality.assessment import Assessment, combine, require_ones, trivial_size
 from gpubmf.quality.chunks import Chunk, from_members, from_stacks, paired
 from gpubmf.quality.tally import newly_covered, scoring_job
 
@@ -42,23 +42,29 @@ class Assessments(Sequence[Assessment]):
     k: np.ndarray
     q_dbp: np.ndarray
     q_afp: np.ndarray
-    _undercover: np.ndarray
-    _overcover: np.ndarray
+    _curves: list[np.ndarray]
+    """For each chunk, its curves of undercover end to end, above those of overcover."""
     shape: tuple[int, int]
     M: int
 
     @cached_property
+    def _joined(self) -> np.ndarray:
+        """On a GPU, this copy can take longer than the scoring. So it waits until it is needed."""
+        joined = np.concatenate(self._curves, axis=1)
+        self._curves[:] = [joined]
+        return joined
+
+    @cached_property
     def _ends(self) -> np.ndarray:
-        """The curves are stored end to end."""
         return np.cumsum(self.k + 1)
 
     @property
     def errors(self) -> np.ndarray:
-        return self._undercover[self._ends - 1] + self._overcover[self._ends - 1]
+        return self._joined[:, self._ends - 1].sum(axis=0)
 
     @property
     def coverage(self) -> np.ndarray:
-        return 1 - self.errors / self._undercover[:1]
+        return 1 - self.errors / self._joined[0, :1]
 
     def q(self, w: float = 0.5) -> np.ndarray:
         """The combined measure of each, ``w * q_dbp + (1 - w) * q_afp``."""
@@ -78,7 +84,8 @@ class Assessments(Sequence[Assessment]):
         if isinstance(index, slice):
             return [self[position] for position in range(len(self))[index]]
         curve = slice(self._ends[index] - self.k[index] - 1, self._ends[index])
-        return Assessment(self._undercover[curve], self._overcover[curve], self.shape, self.M)
+        undercover, overcover = self._joined[:, curve]
+        return Assessment(undercover, overcover, self.shape, self.M)
 
     def __repr__(self) -> str:
         best = f", best q(0.5) = {self.q().max():.3f} at {self.q().argmax()}" if len(self) else ""
@@ -86,17 +93,15 @@ class Assessments(Sequence[Assessment]):
 
 
 class _Scores(NamedTuple):
-    """The scores of a chunk, on the host. The curves lie end to end."""
+    """The scores of a chunk, on the host."""
 
     k: np.ndarray
-    q_dbp: np.ndarray
-    q_afp: np.ndarray
-    undercover: np.ndarray
-    overcover: np.ndarray
+    quality: np.ndarray
+    """q_dbp above q_afp."""
+    curves: np.ndarray
 
 
-_NO_COUNTS, _NO_SHARES = np.zeros(0, np.int64), np.zeros(0, np.float64)
-_NO_SCORES = _Scores(_NO_COUNTS, _NO_SHARES, _NO_SHARES, _NO_COUNTS, _NO_COUNTS)
+_NO_SCORES = _Scores(np.zeros(0, np.int64), np.zeros((2, 0)), np.zeros((2, 0), np.int64))
 
 
 def assess_many(
@@ -140,7 +145,7 @@ def assess_many(
     ([7, 3, 0], [7, 3, 0])
     """
     data = as_matrix(X, threshold=threshold, missing=missing)
-    M, ones = trivial_size(data.shape, M), data.count()
+    M = trivial_size(data.shape, M)
     if getattr(factorizations, "ndim", None) == 3:
         As = adopt(factorizations)
         job = scoring_job(data, As.shape[0] * As.shape[2])
@@ -153,18 +158,19 @@ def assess_many(
         anchor = place(data.words, "cpu" if client else device, job)
         members = factorizations if Bs is None else paired(factorizations, Bs)
         chunks = from_members(data, members, anchor)
-    tasks = ((0, _score, chunk, ones, M) for chunk in chunks)
-    parts = [_NO_SCORES, *run_all(tasks, [data.beside(anchor)], client, device)]
-    k, q_dbp, q_afp, undercover, overcover = map(np.concatenate, zip(*parts, strict=True))
-    return Assessments(k, q_dbp, q_afp, undercover, overcover, data.shape, M)
+    placed = data.beside(anchor)
+    ones = placed.count()
+    scores = run_all(((0, _score, chunk, ones, M) for chunk in chunks), [placed], client, device)
+    k, quality, curves = zip(_NO_SCORES, *scores, strict=True)
+    q_dbp, q_afp = np.concatenate(quality, axis=1)
+    return Assessments(np.concatenate(k), q_dbp, q_afp, list(curves), data.shape, M)
 
 
 def _score(data: BitMatrix, chunk: Chunk, ones: int, M: int) -> _Scores:
-    extents, intents, k = (beside(part, data.words) for part in chunk)
-    undercover, overcover = curves(newly_covered(data, extents, intents), ones)
-    q_dbp, q_afp = metric.quality(undercover + overcover, k, M)
-    q_dbp, q_afp, undercover, overcover = map(to_host, (q_dbp, q_afp, undercover, overcover))
-    if (chunk.k < undercover.shape[1] - 1).any():
-        is_real = np.arange(undercover.shape[1]) <= chunk.k[:, None]
-        undercover, overcover = undercover[is_real], overcover[is_real]
-    return _Scores(chunk.k, q_dbp, q_afp, undercover.ravel(), overcover.ravel())
+    extents, intents = beside(chunk.extents, data.words), beside(chunk.intents, data.words)
+    covered, longest = newly_covered(data, extents, intents), extents.shape[1]
+    k = beside(chunk.k, data.words) if chunk.k.min() < longest else None
+    curves, quality = map(to_host, score_prefixes(covered, k, require_ones(ones), M))
+    if k is not None:
+        curves = curves[:, np.arange(longest + 1) <= chunk.k[:, None]]
+    return _Scores(chunk.k, quality, curves.reshape(2, -1))

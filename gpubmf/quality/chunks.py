@@ -16,7 +16,7 @@ from gpubmf.kernels.devices import (
     on_gpu,
     together,
 )
-from gpubmf.kernels.primitives import pack, pack_transposed, transpose
+from gpubmf.kernels.primitives import pack, pack_stack, pack_transposed, transpose
 from gpubmf.kernels.words import blank, blocks, n_words, working_size
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike, as_matrix, require_known
@@ -108,7 +108,8 @@ def from_stacks(data: BitMatrix, As: Array, Bs: Array, anchor: Array) -> Iterato
         A, B = As[some, ...], Bs[some, ...]
         try:
             extents = pack_transposed(A) if _is_plain_bool(A) else transpose(_packed(A), k)
-            chunks = [Chunk(extents, _packed(B), np.full(A.shape[0], k))]
+            intents = pack_stack(B) if _is_plain_bool(B) else _packed(B)
+            chunks = [Chunk(extents, intents, np.full(A.shape[0], k))]
         except InputError:  # One by one, to name the member.
             pairs = ((A[i, ...], B[i, ...]) for i in range(A.shape[0]))
             chunks = list(from_members(data, pairs, anchor, some.start))

@@ -149,10 +149,10 @@ def test_best_closure(backend, draw, weighing, n, m, bounded):
     terrain = Terrain(*(backend(packed(a)) for a in (X, X.T, allowed, cells)), weights)
     bounds = backend(scores + 3 * draw(m, p=0.5)) if bounded else None
     winner, top = scores.argmax(), scores.max()
-    for record in [top, 0], [0, 1], [0, 0]:
+    for record in [top, 0, 1], [0, 1, 2], [0, 0, 0]:
         peak = best_closure(Peak(*start, backend(record)), terrain, bounds)
-        rises = top > record[0] and not record[1]
-        same(peak.record, np.array([top, 0] if rises else [record[0], 1]))
+        rises, steps = top > record[0] and not record[1], record[2] + 1 - record[1]
+        same(peak.record, np.array([top if rises else record[0], not rises, steps]))
         same(peak.extent, packed(extents[winner] if rises else extent))
         same(peak.intent, packed(intents[winner] if rises else intent))
     assert not bounded or (to_host(bounds) >= scores).all()

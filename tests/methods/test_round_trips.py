@@ -3,41 +3,34 @@
 To see which lines launch and read, run a method inside `hostcupy.tracing`.
 """
 
-import statistics
-
 import numpy as np
 import pytest
 
 import gpubmf
 from gpubmf.kernels import duplicates
 
-# The launches and read-backs of version 0.1.0 with its CUDA kernels, on the job below.
-BEFORE = {
-    "grecond": (557, 75),
-    "asso": (378, 89),
-    "greess": (2280, 311),
-    "naivecol": (202, 30),
-    "hyper": (1598, 277),
-    "panda": (973, 154),
-    "panda+": (1694, 270),
-    "8m": (5107, 770),
-    "tiling": (971, 124),
-    "grecond+": (1266, 209),
+# The most launches, with fills and copies, and the most read-backs, on the job below.
+BUDGETS = {
+    "grecond": (337, 20),
+    "asso": (63, 9),
+    "greess": (752, 89),
+    "naivecol": (67, 14),
+    "hyper": (574, 118),
+    "panda": (80, 43),
+    "panda+": (108, 75),
+    "8m": (176, 32),
+    "tiling": (537, 50),
+    "grecond+": (831, 117),
 }
 
 
-def test_a_third_of_the_launches_and_half_of_the_read_backs(counted):
+@pytest.mark.parametrize("method", BUDGETS)
+def test_launches_and_read_backs(counted, method):
     planted = gpubmf.datasets.planted(200, 40, 6, density=0.2, additive=0.01, destructive=0.05)
-    X = planted.X.to_array()
-    launch_shares, read_shares = {}, {}
-    for method, (launches, reads) in BEFORE.items():
-        counts = counted(gpubmf.factorize, X, method, k=10, device="cuda")
-        launch_shares[method] = (counts.launches + counts.fills_and_copies) / launches
-        read_shares[method] = counts.reads / reads
-    assert statistics.geometric_mean(launch_shares.values()) <= 1 / 3, launch_shares
-    assert statistics.geometric_mean(read_shares.values()) <= 1 / 2, read_shares
-    assert 0 < min(launch_shares.values()) <= max(launch_shares.values()) <= 1, launch_shares
-    assert max(read_shares.values()) <= 1, read_shares
+    counts = counted(gpubmf.factorize, planted.X.to_array(), method, k=10, device="cuda")
+    launches, reads = BUDGETS[method]
+    assert 0 < counts.launches + counts.fills_and_copies <= launches
+    assert counts.reads <= reads
 
 
 @pytest.mark.parametrize("kernels", ["tuned", "array-api"])
@@ -56,7 +49,7 @@ def test_no_product_of_integers_runs_on_the_card(cupy, monkeypatch, kernels):
     monkeypatch.setattr(duplicates, "_FEW_WORDS", 0)
     X = gpubmf.datasets.planted(70, 12, 3, density=0.4, additive=0.02).X
     with hostcupy.tracing(gpubmf.__path__[0]) as events, gpubmf.options(kernels=kernels):
-        for method in BEFORE:
+        for method in BUDGETS:
             gpubmf.assess(X, gpubmf.factorize(X, method, k=2, device="cuda"), device="cuda")
     assert events
     assert not integer_products(events)

@@ -38,6 +38,19 @@ def test_equals_assess_bit_for_bit(backend):
         assert_equal_to_assess(scores, list(zip(AS, BS, strict=True)))
 
 
+@pytest.mark.parametrize("k", [0, 1, 64, 130, 1030])
+@pytest.mark.parametrize("density", [0.02, 0.9])
+def test_long_curves_that_fall_equal_assess_bit_for_bit(backend, k, density):
+    rng = np.random.default_rng(k)
+    data = rng.random((70, 9)) < 1 - density
+    As, Bs = rng.random((3, 70, k)) < 0.05, rng.random((3, k, 9)) < 0.1
+    scores = gpubmf.assess_many(backend(data), backend(As), backend(Bs))
+    for index, member in enumerate(zip(As, Bs, strict=True)):
+        single = gpubmf.assess(data, member)
+        assert scores[index].errors.tolist() == single.errors.tolist()
+        assert (scores.q_dbp[index], scores.q_afp[index]) == (single.q_dbp, single.q_afp)
+
+
 def test_other_ways_to_pass_members():
     objects = [gpubmf.Factorization.from_matrices(*pair) for pair in MIXED]
     assert_equal_to_assess(gpubmf.assess_many(X, objects), MIXED)
@@ -84,9 +97,19 @@ def test_memory_does_not_grow_with_the_batch():
 def test_members_go_to_the_card_a_chunk_at_a_time(counted, home, wrap):
     data, members = gpubmf.as_matrix(X).to_device(home), list(map(wrap, MIXED))
     few, many = (counted(gpubmf.assess_many, data, members * n, device="cuda") for n in (1, 9))
-    assert many.writes == few.writes <= 5
-    assert many.reads == few.reads <= 5
+    assert many.writes == few.writes <= 4
+    assert many.reads == few.reads <= 3
     assert many.launches == few.launches
+
+
+def test_a_chunk_of_stacks_takes_a_few_launches(cupy, counted, monkeypatch):
+    given = gpubmf.as_matrix(X).to_device("cuda"), cupy.asarray(AS), cupy.asarray(BS)
+    one = counted(gpubmf.assess_many, *given, device="cuda")
+    monkeypatch.setattr(chunks, "working_size", lambda anchor: 6 * (70 + 5 * 9))
+    two = counted(gpubmf.assess_many, *given, device="cuda")
+    assert 0 < two.launches + two.fills_and_copies - one.launches - one.fills_and_copies <= 6
+    assert (two.reads - one.reads, two.writes) == (2, 0)
+    assert one.launches + one.fills_and_copies <= 8
 
 
 def test_members_leave_the_card_a_chunk_at_a_time(cupy, counted):

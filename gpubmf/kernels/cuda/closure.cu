@@ -51,22 +51,43 @@ KERNEL derive_long(const word* sets, const word* crosslines, unsigned* halves, i
     }
 }
 
-// best_closure is three launches: survey, scores, take. Once a peak's record says that it is
-// stuck, they only copy the peak.
-enum { GAIN, STUCK };
+// A step of best_closure is five launches: survey, hopes, scores twice, take. Once a peak's record
+// says that it is stuck, they only copy the peak. Each gets the number of its `step`, which tells
+// the steps apart in a profile. The `bounds` hold for step 0 alone.
+enum { GAIN, STUCK, STEPS };
+constexpr i64 UNBOUNDED = 1ll << 62;
 
-// What those launches note about the m columns, in one array of (4 + WARP) m + 1 integers.
+// What those launches note about the m columns, in one array of (6 + WARP) m + 3 integers.
 struct Notes {
     i64* sizes;     // The rows of the extent that a column has; 0 if it is not allowed.
     i64* left;      // The ones of `cells` that it has in those rows.
-    i64* scores;    // Its gain as a candidate, or part of it if it was dropped.
+    i64* hopes;     // An upper bound of its gain as a candidate.
+    i64* scores;    // That gain, or part of it if it was dropped.
     i64* ceilings;  // The upper bound for which it was dropped, or 0.
-    i64* samples;   // Some of those rows, in WARP places a column; -1 in an empty place.
-    i64* best;      // The highest of `scores` so far.
+    i64* hopefuls;  // The candidates that must be scored, in any order.
+    i64* samples;   // Some of a column's rows, in WARP places a column; -1 in an empty place.
+    i64* n_hopefuls;
+    i64* likeliest;  // For the hopeful j with the highest hope, that hope times m, plus j.
+    i64* best;       // The highest of `scores` so far.
 
     HELPER Notes(i64* all, i64 m)
-        : sizes(all), left(all + m), scores(all + 2 * m), ceilings(all + 3 * m),
-          samples(all + 4 * m), best(all + (4 + WARP) * m) {}
+        : sizes(all), left(all + m), hopes(all + 2 * m), scores(all + 3 * m), ceilings(all + 4 * m),
+          hopefuls(all + 5 * m), samples(all + 6 * m), n_hopefuls(all + (6 + WARP) * m),
+          likeliest(n_hopefuls + 1), best(n_hopefuls + 2) {}
+
+    // Word v of the columns that all sampled rows of column j have.
+    HELPER word common(i64 j, i64 v, const word* rows, i64 across) const {
+        word shared = ~0ull;
+#pragma unroll 16
+        for (int s = 0; s < WARP; s++) {
+            const i64 row = samples[WARP * j + s];
+            shared &= row < 0 ? ~0ull : rows[row * across + v];
+        }
+        return shared;
+    }
+
+    // Whether column d can add to the gain of another candidate, which has `size` rows.
+    HELPER bool can_add(i64 d, i64 size) const { return (left[d] != 0) & (sizes[d] >= size); }
 };
 
 // A different row for each lane, where possible, from the words `bits` that lanes have found at
@@ -85,7 +106,7 @@ HELPER i64 sample_row(word bits, i64 where) {
 // `noted` must start at zero.
 KERNEL closure_survey(const word* extent, const i64* record, const word* allowed,
                       const word* columns, const word* cells, const i64* word_weights, i64* noted,
-                      word* next_intent, i64 m, i64 words, i64 depth) {
+                      word* next_intent, i64 m, i64 words, i64 depth, i64 step) {
     if (record[STUCK]) return;
     const Notes notes(noted, m);
     const i64 pieces = parts(words, depth);
@@ -93,14 +114,17 @@ KERNEL closure_survey(const word* extent, const i64* record, const word* allowed
     FOR_EACH_WARP (item, m * pieces) {
         const i64 j = item % m, piece = item / m;
         const i64 end = has(allowed, j) ? smaller((piece + 1) * depth, words) : 0;
+        // Each lane looks for a row in another part of the piece, so that the samples differ.
+        const i64 own_part = piece * depth + depth * lane() / WARP;
         i64 size = 0, left = 0, where = 0;
         word bits = 0;
         for (i64 from = piece * depth; from < end; from += STRETCH) {
             const Stretch rows([&](i64 w) { return extent[w]; }, from, end);
             const Stretch narrow = rows.within(columns + j * words);
-            left += rows.within(cells + j * words).size(word_weights);
+            const Stretch counted = rows.within(cells + j * words);
+            left += narrow.within(counted).size(word_weights);
             size += narrow.size(word_weights);
-            narrow.find_word(bits, where);
+            if (!bits || from <= own_part) narrow.find_word(bits, where);
         }
         const i64 row = sample_row(bits, where);
         if (lane() % pieces == piece) notes.samples[WARP * j + lane()] = row;
@@ -109,9 +133,41 @@ KERNEL closure_survey(const word* extent, const i64* record, const word* allowed
         if (lane() == 0) {
             deliver(notes.sizes + j, size, pieces);
             deliver(notes.left + j, left, pieces);
-            if (piece == 0) notes.scores[j] = notes.ceilings[j] = 0;
-            if (item == 0) *notes.best = 0;
+            if (item == 0) *notes.n_hopefuls = *notes.likeliest = *notes.best = 0;
         }
+    }
+}
+
+// A warp takes one candidate. It gains at least the cells in its own column, and at most those of
+// the columns that its sampled rows have in common. If that leaves a doubt, it is a hopeful.
+KERNEL closure_hopes(const word* intent, const i64* record, const word* allowed, const word* rows,
+                     const i64* line_weights, const i64* bounds, i64* noted, i64 m, i64 step) {
+    if (record[STUCK]) return;
+    const Notes notes(noted, m);
+    const i64 across = parts(m, 64), floor = record[GAIN];
+    FOR_EACH_WARP (j, m) {
+        const i64 bound = bounds && step == 0 ? bounds[j] : UNBOUNDED;
+        const i64 size = has(intent, j) || bound <= floor ? 0 : notes.sizes[j];
+        const i64 own = size ? weight(line_weights, j) * notes.left[j] : 0;
+        i64 others = 0;
+        for (i64 v = lane(); size && bound > own && v < across; v += WARP) {
+            const word common = allowed[v] & notes.common(j, v, rows, across);
+            for_members(&common, 1, [&](i64 bit) {
+                const i64 d = 64 * v + bit;
+                const i64 most = weight(line_weights, d) * smaller(size, notes.left[d]);
+                others += (d != j) & notes.can_add(d, size) ? most : 0;
+            });
+        }
+        others = warp_sum(others);
+        if (lane() != 0) continue;
+        const i64 hope = bound <= floor ? bound : smaller(bound, own + others);
+        notes.hopes[j] = hope;
+        notes.scores[j] = own;
+        notes.ceilings[j] = hope > floor ? 0 : hope;
+        if (own > floor) atomicMax((word*)notes.best, (word)own);
+        if (hope <= larger(own, floor)) continue;
+        notes.hopefuls[atomicAdd((word*)notes.n_hopefuls, 1ull)] = j;
+        atomicMax((word*)notes.likeliest, (word)hope * m + j);
     }
 }
 
@@ -137,68 +193,54 @@ HELPER void examine(Suspects& suspects, int count, Set extent, const word* inten
             const bool is_out = lane() == 0 && atomicOr(suspects.refuted + s, 0);
             if (__any_sync(ALL, is_out)) continue;
             const i64 d = suspects.column[s];
-            const i64 own_ones = rows.within(cells + d * words).size(word_weights);
-            const bool holds = has(intent, d) || rows.lies_in(columns + d * words);
-            const i64 ones = warp_sum(own_ones);
+            // The two loads do not wait for each other. A column of the intent needs no test.
+            const Stretch tested = has(intent, d) ? rows.none() : rows;
+            const Stretch held = tested.within(columns + d * words);
+            const Stretch counted = rows.within(cells + d * words);
+            const bool holds = held.equals(tested);
+            const i64 ones = warp_sum(counted.size(word_weights));
             if (lane() == 0 && holds) atomicAdd(suspects.ones + s, (word)ones);
             if (lane() == 0 && !holds) atomicOr(suspects.refuted + s, 1);
         }
     }
 }
 
-// A block takes one candidate, and one of `slices` shares of the columns that its sampled rows
-// have in common. A candidate whose upper bound cannot win is dropped.
+// A block takes one hopeful, and one of some shares of the other columns that its sampled rows have
+// in common. A hopeful that can no longer win is dropped. The first launch takes the likeliest
+// alone, whose gain often rules out most of the others.
 KERNEL closure_scores(const word* extent, const word* intent, const i64* record,
                       const word* allowed, const word* rows, const word* columns, const word* cells,
-                      const i64* line_weights, const i64* word_weights, const i64* bounds,
-                      i64* noted, i64 m, i64 words, i64 slices) {
-    __shared__ i64 sampled[WARP];
+                      const i64* line_weights, const i64* word_weights, i64* noted, i64 m,
+                      i64 words, i64 most_shares, i64 is_first, i64 step) {
     __shared__ Suspects suspects;
     if (record[STUCK]) return;
     const Notes notes(noted, m);
-    const i64 across = parts(m, 64);
-    FOR_EACH_BLOCK (item, m * slices) {
-        const i64 j = item / slices, size = notes.sizes[j];
+    const i64 n_hopefuls = is_first ? *notes.n_hopefuls > 0 : *notes.n_hopefuls;
+    if (blockIdx.x >= n_hopefuls * most_shares) return;
+    const i64 across = parts(m, 64), likeliest = (word)*notes.likeliest % m;
+    const i64 shares = larger(1, smaller(most_shares, gridDim.x / n_hopefuls));
+    FOR_EACH_BLOCK (item, n_hopefuls * shares) {
+        const i64 j = is_first ? likeliest : notes.hopefuls[item / shares];
+        if (!is_first && j == likeliest) continue;
+        const i64 size = notes.sizes[j], hope = notes.hopes[j];
         auto narrow = [&](i64 w) { return extent[w] ? extent[w] & columns[j * words + w] : 0; };
         // One thread reads `best`, which other blocks raise, so that all threads decide alike.
-        auto is_dropped = [&](i64 bound) {
-            bool loses = false;
-            if (threadIdx.x == 0)
-                loses = bound <= record[GAIN] || bound < (i64)atomicMax((word*)notes.best, 0ull);
-            if (loses) atomicMax((word*)notes.ceilings + j, (word)bound);
-            return __syncthreads_or(loses);
-        };
-        if (!size || has(intent, j) || (bounds && is_dropped(bounds[j]))) continue;
-
-        if (threadIdx.x < WARP) sampled[threadIdx.x] = notes.samples[WARP * j + threadIdx.x];
-        __syncthreads();
-        auto common = [&](i64 v) {
-            word shared = allowed[v];
-#pragma unroll 8
-            for (int s = 0; s < WARP; s++)
-                shared &= sampled[s] < 0 ? ~0ull : rows[sampled[s] * across + v];
-            return shared;
-        };
-        i64 bound = 0;
-        for (i64 v = threadIdx.x; v < across; v += THREADS)
-            for (word rest = common(v); rest; rest &= rest - 1) {
-                const i64 d = 64 * v + lowest(rest);
-                bound += weight(line_weights, d) * smaller(size, notes.left[d]);
-            }
-        if (is_dropped(block_sum(bound))) continue;
+        const bool loses = threadIdx.x == 0 && hope < (i64)atomicMax((word*)notes.best, 0ull);
+        if (loses) atomicMax((word*)notes.ceilings + j, (word)hope);
+        if (__syncthreads_or(loses)) continue;
 
         word share = 0;
-        for (i64 bit = item % slices; bit < 64; bit += slices) share |= 1ull << bit;
+        for (i64 bit = item % shares; bit < 64; bit += shares) share |= 1ull << bit;
         i64 gain = 0;
         for (i64 v = threadIdx.x; v - threadIdx.x < across; v += THREADS) {
-            word waiting = v < across ? common(v) & share : 0;
+            word waiting = v < across ? allowed[v] & share & notes.common(j, v, rows, across) : 0;
             while (__syncthreads_or(waiting != 0)) {
                 if (threadIdx.x == 0) suspects.count = 0;
                 suspects.ones[threadIdx.x] = suspects.refuted[threadIdx.x] = 0;
                 __syncthreads();
                 for (; waiting; waiting &= waiting - 1) {
                     const i64 d = 64 * v + lowest(waiting);
-                    if (!notes.left[d]) continue;
+                    if (d == j || !notes.can_add(d, size)) continue;
                     const int slot = atomicAdd(&suspects.count, 1);
                     if (slot >= THREADS) break;
                     suspects.column[slot] = d;
@@ -222,15 +264,16 @@ KERNEL closure_scores(const word* extent, const word* intent, const i64* record,
 // Every block finds the winner. Together they make its extent, and its intent as in derive_long.
 KERNEL closure_take(const word* extent, const word* intent, const i64* record, const word* allowed,
                     const word* columns, i64* noted, i64* bounds, word* next_extent,
-                    word* next_intent, i64* next_record, i64 m, i64 words, i64 depth) {
+                    word* next_intent, i64* next_record, i64 m, i64 words, i64 depth, i64 step) {
     __shared__ word winner;
     const Notes notes(noted, m);
     const bool rises = !record[STUCK] && *notes.best > record[GAIN];
     if (blockIdx.x == 0 && threadIdx.x == 0) {
         next_record[GAIN] = rises ? *notes.best : record[GAIN];
         next_record[STUCK] = !rises;
+        next_record[STEPS] = record[STEPS] + !record[STUCK];
     }
-    FOR_EACH_THREAD (j, bounds && !record[STUCK] ? m : 0)
+    FOR_EACH_THREAD (j, bounds && step == 0 && !record[STUCK] ? m : 0)
         if (has(allowed, j) && !has(intent, j))
             bounds[j] = smaller(bounds[j], larger(notes.scores[j], notes.ceilings[j]));
     if (!rises) {

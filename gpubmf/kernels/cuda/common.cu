@@ -119,6 +119,15 @@ struct Stretch {
         return both;
     }
 
+    // The part that a stretch of the same words holds too.
+    HELPER Stretch within(const Stretch& other) const {
+        Stretch both = *this;
+#pragma unroll
+        for (int t = 0; t < PER_LANE; t++) both.held[t] &= other.held[t];
+        return both;
+    }
+    HELPER Stretch none() const { return Stretch([](i64) { return 0ull; }, first - lane(), 0); }
+
     // This lane's share of the weighted size.
     HELPER i64 size(const i64* word_weights) const {
         i64 ones = 0;
@@ -128,17 +137,17 @@ struct Stretch {
         return ones;
     }
 
-    // The whole warp calls these two.
+    // The whole warp calls these three.
     HELPER bool is_empty() const {
         word any = 0;
 #pragma unroll
         for (int t = 0; t < PER_LANE; t++) any |= held[t];
         return !__any_sync(ALL, any != 0);
     }
-    HELPER bool lies_in(const word* line) const {
-        Stretch outside = within(line);
+    HELPER bool equals(Stretch other) const {
 #pragma unroll
-        for (int t = 0; t < PER_LANE; t++) outside.held[t] ^= held[t];
-        return outside.is_empty();
+        for (int t = 0; t < PER_LANE; t++) other.held[t] ^= held[t];
+        return other.is_empty();
     }
+    HELPER bool lies_in(const word* line) const { return equals(within(line)); }
 };

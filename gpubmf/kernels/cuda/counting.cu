@@ -1,4 +1,4 @@
-// overlaps, count, product, gains, clear and prefix_cover.
+// overlaps, count, hashes, product, gains, clear and prefix_cover.
 
 constexpr int TILE = 64;
 constexpr int TILE_WORDS = 16;
@@ -17,6 +17,22 @@ KERNEL overlaps_few(const word* x, const word* y, const i64* weights, i64* sizes
         }
         size = warp_sum(size);
         if (lane() == 0) deliver(sizes + i * q + j, size, pieces);
+    }
+}
+
+// A warp takes `depth` words of one line.
+KERNEL hashes(const word* lines, const word* salt, i64* prints, i64 n, i64 words, i64 depth) {
+    const i64 pieces = parts(words, depth);
+    FOR_EACH_WARP (item, n * pieces) {
+        const i64 i = item % n, first = item / n * depth, last = smaller(first + depth, words);
+        word sum = 0;
+#pragma unroll 4
+        for (i64 w = first + lane(); w < last; w += WARP) {
+            const word bits = lines[i * words + w];
+            sum += (bits ^ bits >> 31) * salt[w];
+        }
+        sum = warp_sum(sum);
+        if (lane() == 0) deliver(prints + i, sum, pieces);
     }
 }
 

@@ -4,10 +4,11 @@ import math
 
 import cupy
 
-from gpubmf.kernels import climbing, primitives, regression
-from gpubmf.kernels.climbing import Peak, Seeds, Terrain
+from gpubmf.kernels import duplicates, primitives, regression
 from gpubmf.kernels.cuda import runtime, tensor, trials
 from gpubmf.kernels.cuda.checking import checked
+from gpubmf.kernels.cuda.climbing import best_closure, best_seed  # noqa: F401
+from gpubmf.kernels.cuda.metric import score_prefixes  # noqa: F401
 from gpubmf.kernels.cuda.runtime import (
     BUSY_BLOCKS,
     BY_BLOCK,
@@ -18,44 +19,46 @@ from gpubmf.kernels.cuda.runtime import (
     WARP,
     Kernel,
     depth_for,
+    in_launches,
     parts,
     totals,
 )
 from gpubmf.kernels.cuda.search import *  # noqa: F403
+from gpubmf.kernels.cuda.voting import election, hold_rounds, vote  # noqa: F401
 from gpubmf.kernels.devices import Array, Extents, Intents, Line, Lines
-from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, n_words, working_size
+from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, n_words
 
 _pack = Kernel("layout", "pack", BY_THREAD)
 _unpack = Kernel("layout", "unpack", BY_THREAD)
-_transpose = Kernel("layout", "transpose", BY_WARP)
 _pack_transposed = Kernel("layout", "pack_transposed", BY_BLOCK)
 _overlaps_few = Kernel("counting", "overlaps_few", BY_WARP)
 _overlaps_tiled = Kernel("counting", "overlaps_tiled", BY_BLOCK)
+_hashes = Kernel("counting", "hashes", BY_WARP)
 _product = Kernel("counting", "product", BY_THREAD)
 _gains = Kernel("counting", "gains", BY_WARP)
 _clear = Kernel("counting", "clear", BY_THREAD)
 _prefix_cover = Kernel("counting", "prefix_cover", BY_WARP)
 _derive_short = Kernel("closure", "derive_short", BY_THREAD)
 _derive_long = Kernel("closure", "derive_long", BY_WARP)
-_closure_survey = Kernel("closure", "closure_survey", BY_WARP)
-_closure_scores = Kernel("closure", "closure_scores", BY_BLOCK)
-_closure_take = Kernel("closure", "closure_take", BY_WARP)
-_seed_scores = Kernel("seeds", "seed_scores", BY_BLOCK)
-_seed_take = Kernel("seeds", "seed_take", BY_BLOCK)
-_vote = Kernel("voting", "vote", BY_WARP)
 _regress_by_thread = Kernel("regression", "regress_by_thread", BY_THREAD)
 _regress_by_warp = Kernel("regression", "regress_by_warp", BY_WARP)
 _regress_by_block = Kernel("regression", "regress_by_block", BY_BLOCK)
 
 # These follow the constants in the .cu files.
-_BAND = _WIDEST_BAND = 512
+_BAND, _WIDEST_BAND = 512, 384
+_TRANSPOSES = {
+    "square": (Kernel("layout", "transpose_square", BY_BLOCK), 8, 8),
+    "tall": (Kernel("layout", "transpose_tall", BY_BLOCK), 32, 1),
+    "wide": (Kernel("layout", "transpose_wide", BY_BLOCK), 1, 32),
+}
+"""Each with the tiles of 64 x 64 cells that a block takes, down and across."""
 _TILE = 64
-_NOTES_PER_COLUMN = 4 + WARP
 
 _FEW_LINES = 8
+_PAIRS_PER_LOAD = 16
+"""In a tile, so many pairs of words are counted in the time of one load from memory."""
 _BLOCK_OF_WORDS = STRETCH * THREADS // WARP
 """The words of a line that a block takes at a time."""
-_MOST_SLICES = 16
 
 
 @checked(primitives.pack, trials.pack)
@@ -79,7 +82,9 @@ def unpack(lines: Lines, width: int) -> Array:
 def transpose(lines: Lines, width: int) -> Array:
     *stack, n, words = lines.shape
     b, crossed = math.prod(stack), runtime.lines(*stack, width, n_words(n))
-    _transpose(b * words * n_words(n), lines, crossed, b, n, width)
+    shape = "tall" if words == 1 else "wide" if n <= WORD else "square"
+    kernel, down, across = _TRANSPOSES[shape]
+    kernel(b * parts(n_words(n), down) * parts(words, across), lines, crossed, b, n, width)
     return crossed
 
 
@@ -107,6 +112,16 @@ def count(lines: Lines, word_weights: Array | None = None) -> Array:
     return _few_overlaps(lines, None, word_weights)[:, 0]
 
 
+@checked(duplicates.hashes, trials.hashes)
+def hashes(lines: Lines, salt: Line) -> Array:
+    n, words = lines.shape
+    depth = depth_for(words, n)
+    pieces = parts(words, depth)
+    prints = totals((n,), pieces)
+    _hashes(n * pieces, lines, salt, prints, n, words, depth)
+    return prints.view(cupy.uint64)
+
+
 @checked(primitives.overlaps, trials.overlaps)
 def overlaps(x: Array, y: Array, word_weights: Array | None = None) -> Array:
     (p, words), q = x.shape, len(y)
@@ -115,10 +130,12 @@ def overlaps(x: Array, y: Array, word_weights: Array | None = None) -> Array:
     is_large = min(p, q) >= tensor.WORTH_IT_FROM
     if is_large and word_weights is None and tensor.can_run(tensor.tensor_overlaps):
         return tensor.tensor_overlaps(x, y)
-    tiles, depth = tensor.tiling(_TILE, p, q, words)
+    depth = tensor.tile_depth(_TILE, p, q, words)
     pieces = parts(words, depth)
     sizes = totals((p, q), pieces)
-    _overlaps_tiled(tiles * pieces, x, y, word_weights, sizes, p, q, words, depth)
+    for left, part in in_launches(q * words // _PAIRS_PER_LOAD, _TILE, x, sizes):
+        items = parts(len(left), _TILE) * parts(q, _TILE) * pieces
+        _overlaps_tiled(items, left, y, word_weights, part, len(left), q, words, depth)
     return sizes
 
 
@@ -129,7 +146,8 @@ def product(selectors: Lines, lines: Lines) -> Array:
     if is_large and tensor.can_run(tensor.tensor_product):
         return tensor.tensor_product(selectors, lines)
     unions = runtime.lines(p, words)
-    _product(unions.size, selectors, lines, unions, p, q, words)
+    for some, part in in_launches(q * words, 1, selectors, unions):
+        _product(part.size, some, lines, part, len(some), q, words)
     return unions
 
 
@@ -161,58 +179,6 @@ def gains(extents: Extents, intents: Intents, cells: Array, weights: Weights = U
 @checked(primitives.clear, trials.clear)
 def clear(cells: Array, extent: Line, intent: Line) -> None:
     _clear(len(intent) * len(extent), cells, extent, intent, len(intent), len(extent))
-
-
-@checked(primitives.vote, trials.vote)
-def vote(
-    selectors: Lines,
-    pro: Lines,
-    contra: Lines | None,
-    quorum: Array,
-    worth: tuple[int, int] = (1, 1),
-    weights: Weights = UNWEIGHTED,
-) -> tuple[Array, Array]:
-    p, (m, words) = len(selectors), pro.shape
-    pieces = parts(words, WARP)
-    results = runtime.lines(p, words), totals((p,), pieces)
-    _vote(p * pieces, selectors, pro, contra, quorum, *weights, *results, *worth, p, m, words)
-    return results
-
-
-@checked(climbing.best_closure, trials.best_closure)
-def best_closure(peak: Peak, terrain: Terrain, bounds: Array | None = None) -> Peak:
-    rows, columns, allowed, cells, weights = terrain
-    m, words = columns.shape
-    higher = Peak(*(cupy.empty(part.shape, part.dtype) for part in peak))
-
-    depth = depth_for(words, m, most_pieces=WARP)
-    pieces = parts(words, depth)
-    notes = totals((_NOTES_PER_COLUMN * m + 1,), pieces)
-    seen = peak.extent, peak.record, allowed, columns, cells, weights.words
-    _closure_survey(m * pieces, *seen, notes, higher.intent, m, words, depth)
-
-    slices = min(_MOST_SLICES, parts(words, _BLOCK_OF_WORDS))
-    matrix = rows, columns, cells, *weights
-    _closure_scores(m * slices, *peak, allowed, *matrix, bounds, notes, m, words, slices)
-
-    halves = parts(m, WARP)
-    depth = depth_for(words, halves)
-    warps = min(BUSY_BLOCKS, halves * parts(words, depth))  # Each block reads all scores.
-    _closure_take(warps, *peak, allowed, columns, notes, bounds, *higher, m, words, depth)
-    return higher
-
-
-@checked(climbing.best_seed, trials.best_seed)
-def best_seed(peak: Peak, terrain: Terrain, seeds: Seeds, bounds: Array | None = None) -> Peak:
-    rows, columns, _, cells, weights = terrain
-    (n, across), (m, down) = rows.shape, columns.shape
-    higher = Peak(*(cupy.empty(part.shape, part.dtype) for part in peak))
-    words_of_one = 3 * (down + across)
-    at_once = min(m, BUSY_BLOCKS, 1 + working_size(columns) // words_of_one)
-    scores, room = totals((m,), pieces=1), runtime.lines(at_once, words_of_one)
-    _seed_scores(at_once, *peak, rows, columns, *seeds, cells, *weights, bounds, scores, room, n, m)
-    _seed_take(1, *peak, *seeds, scores, *higher, n, m)
-    return higher
 
 
 @checked(primitives.prefix_cover, trials.prefix_cover)

@@ -1,12 +1,14 @@
 """Compiling and starting kernels through CuPy, on the current device and stream."""
 
 import functools
+from collections.abc import Iterator
 from numbers import Integral
 from typing import NamedTuple
 
 import cupy
 import numpy as np
 
+from gpubmf.kernels import watch
 from gpubmf.kernels.cuda.sources import OPTIONS, source
 from gpubmf.kernels.devices import Array
 
@@ -16,6 +18,13 @@ STRETCH = 4 * WARP
 """The words of a line that a warp takes at a time."""
 BUSY_BLOCKS = 1024
 """About how many blocks keep a large card busy."""
+LAUNCH_LOADS = 1 << 30
+"""The most words that a launch should load. By its data sheet, that takes a T4 about 30 ms.
+
+Windows resets a display card whose kernel runs for two seconds.
+"""
+QUEUED_LAUNCHES = 8
+"""After so many long launches the host waits, so that a time limit and Ctrl-C get their turn."""
 _MOST_BLOCKS = 1 << 20
 _NULL = np.int64(0)
 
@@ -46,6 +55,20 @@ def lines(*shape: int) -> Array:
     return cupy.empty(shape, dtype=np.uint64)
 
 
+def in_launches(loads: int, multiple: int, *arrays: Array) -> Iterator[tuple[Array, ...]]:
+    """Arrays of one length, cut into parts that each make a launch of bounded time.
+
+    A line costs at worst so many `loads` of a word. All parts but the last have a `multiple` of
+    lines.
+    """
+    step = multiple * max(1, LAUNCH_LOADS // max(1, multiple * loads))
+    for launched, start in enumerate(range(0, len(arrays[0]), step)):
+        if launched and launched % QUEUED_LAUNCHES == 0:
+            cupy.cuda.get_current_stream().synchronize()
+            watch.pulse()
+        yield tuple(array[start : start + step] for array in arrays)
+
+
 @functools.cache
 def _module(file: str, device: int) -> cupy.RawModule:
     return cupy.RawModule(code=source(file), options=OPTIONS)
@@ -57,13 +80,15 @@ def _function(file: str, name: str, device: int) -> cupy.RawKernel:
 
 
 def _as_parameter(argument: Argument) -> Array:
+    if type(argument) is int:  # CuPy passes it in 64 bits.
+        return argument
+    if isinstance(argument, cupy.ndarray):
+        return argument if argument.flags.c_contiguous else cupy.ascontiguousarray(argument)
     if argument is None:  # CuPy would take it for a missing argument.
         return _NULL
     if isinstance(argument, Integral):
         return np.int64(argument)
-    if isinstance(argument, np.ndarray):  # One element, which is passed as a struct.
-        return argument
-    return cupy.ascontiguousarray(argument)
+    return argument  # A NumPy array of one element, which is passed as a struct.
 
 
 class Kernel(NamedTuple):

@@ -1,6 +1,6 @@
 // best_seed is two launches: scores, take. Once a peak's record says that it is stuck, they only
 // copy the peak.
-enum { GAIN, STUCK };
+enum { GAIN, STUCK, STEPS };
 
 // Makes `shared` the part of `known` that all the `lines` in `set` have. `known` may be null, for
 // all of range(n). `crosslines` is the transpose of the q `lines`. The whole block calls it.
@@ -79,7 +79,11 @@ KERNEL seed_take(const word* extent, const word* intent, const i64* record, cons
     for (i64 j = threadIdx.x; rises && j < m; j += THREADS)
         if (scores[j] == (i64)best) atomicMin(&winner, (word)j);
     __syncthreads();
-    if (threadIdx.x == 0) next_record[GAIN] = best, next_record[STUCK] = !rises;
+    if (threadIdx.x == 0) {
+        next_record[GAIN] = best;
+        next_record[STUCK] = !rises;
+        next_record[STEPS] = record[STEPS] + !record[STUCK];
+    }
     for (i64 w = threadIdx.x; w < down; w += THREADS)
         next_extent[w] = rises ? extent[w] & seed_columns[winner * down + w] : extent[w];
     if (rises) close_set(next_extent, seed_rows, seed_columns, nullptr, next_intent, n, m);

@@ -1,13 +1,14 @@
 """overlaps and product on one-bit tensor cores, and the tiles that `overlaps` is cut into."""
 
 import functools
+from collections.abc import Iterator
 
 import cupy
 
 from gpubmf.kernels import primitives
 from gpubmf.kernels.cuda import trials
 from gpubmf.kernels.cuda.checking import Checked, checked
-from gpubmf.kernels.cuda.runtime import BUSY_BLOCKS, BY_BLOCK, Kernel, parts, totals
+from gpubmf.kernels.cuda.runtime import BUSY_BLOCKS, BY_BLOCK, Kernel, in_launches, parts, totals
 from gpubmf.kernels.cuda.sources import TENSOR_CORES
 from gpubmf.kernels.devices import Array, Lines
 from gpubmf.kernels.words import WORD, blank, n_words
@@ -19,19 +20,21 @@ _STEP_WORDS = 16
 _LEAST_STEPS = 4
 _MOST_WORDS = 1 << 24
 """The sums of a tile have 32 bits."""
+_PAIRS_PER_LOAD = 64
+"""A small card counts so many pairs of words in the time of one load from memory."""
 
 _tensor_overlaps = Kernel("tensor", "tensor_overlaps", BY_BLOCK)
 
 
-def tiling(side: int, p: int, q: int, words: int) -> tuple[int, int]:
-    """The tiles of `side` x `side` pairs, and how many words a block should take of one.
+def tile_depth(side: int, p: int, q: int, words: int) -> int:
+    """How many words a block should take of a tile of `side` x `side` pairs.
 
     Few tiles are cut along the words, to fill the card.
     """
     tiles = parts(p, side) * parts(q, side)
     pieces = parts(BUSY_BLOCKS, max(1, tiles))
     steps = max(_LEAST_STEPS, parts(words, _STEP_WORDS * pieces))
-    return tiles, min(_MOST_WORDS, _STEP_WORDS * steps)
+    return min(_MOST_WORDS, _STEP_WORDS * steps)
 
 
 @functools.cache
@@ -48,13 +51,20 @@ def can_run(kernel: Checked) -> bool:
     return is_native() and kernel.is_sound()
 
 
+def _launches(x: Lines, y: Lines, results: Array, depth: int) -> Iterator[tuple[int, Lines, Array]]:
+    """The items of each launch, with its part of `x` and of the `results`."""
+    q, words = y.shape
+    for left, part in in_launches(q * words // _PAIRS_PER_LOAD, _TILE, x, results):
+        yield parts(len(left), _TILE) * parts(q, _TILE) * parts(words, depth), left, part
+
+
 @checked(primitives.overlaps, trials.tensor_overlaps)
 def tensor_overlaps(x: Array, y: Array) -> Array:
     (p, words), q = x.shape, len(y)
-    tiles, depth = tiling(_TILE, p, q, words)
-    pieces = parts(words, depth)
-    sizes = totals((p, q), pieces)
-    _tensor_overlaps(tiles * pieces, x, y, sizes, None, p, q, words, depth)
+    depth = tile_depth(_TILE, p, q, words)
+    sizes = totals((p, q), parts(words, depth))
+    for items, left, part in _launches(x, y, sizes, depth):
+        _tensor_overlaps(items, left, y, part, None, len(left), q, words, depth)
     return sizes
 
 
@@ -63,7 +73,7 @@ def tensor_product(selectors: Lines, lines: Lines) -> Array:
     p, (q, words) = len(selectors), lines.shape
     unions, width = blank((p, words), lines), WORD * words
     crosslines = primitives.transpose(lines, width)
-    tiles, depth = tiling(_TILE, p, width, n_words(q))
-    items = tiles * parts(n_words(q), depth)
-    _tensor_overlaps(items, selectors, crosslines, None, unions, p, width, n_words(q), depth)
+    depth = tile_depth(_TILE, p, width, n_words(q))
+    for items, some, part in _launches(selectors, crosslines, unions, depth):
+        _tensor_overlaps(items, some, crosslines, None, part, len(some), width, n_words(q), depth)
     return unions

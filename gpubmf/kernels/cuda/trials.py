@@ -12,6 +12,7 @@ import numpy as np
 
 from gpubmf.kernels.climbing import Peak, Seeds, Terrain
 from gpubmf.kernels.devices import Array
+from gpubmf.kernels.election import Stakes
 from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, full, n_words, random_lines
 
 Run = Callable[..., Any]
@@ -58,12 +59,14 @@ def unpack(run: Run, put: Put) -> Iterator[Array]:
 
 
 def transpose(run: Run, put: Put) -> Iterator[Array]:
-    yield run(put(Draw().lines(3, 70, 131)), 131)
+    draw = Draw()
+    for n, width in (70, 131), (581, 517), (3, 2_100), (2_100, 3):
+        yield run(put(draw.lines(2, n, width)), width)
 
 
 def pack_transposed(run: Run, put: Put) -> Iterator[Array]:
     draw = Draw()
-    for n, width in (1, 1), (581, 67), (70, 512):
+    for n, width in (1, 1), (581, 67), (70, 384):
         yield run(put(draw.cells(3, n, width))[1:])
 
 
@@ -71,6 +74,12 @@ def count(run: Run, put: Put) -> Iterator[Array]:
     draw = Draw()
     yield run(put(draw.lines(11, 131)))
     yield run(put(draw.lines(3, _LONG)), draw.weights(put, 3, _LONG).words)
+
+
+def hashes(run: Run, put: Put) -> Iterator[Array]:
+    draw = Draw()
+    for n, width in (11, 131), (3, _LONG):
+        yield run(put(draw.lines(n, width)), put(draw.lines(width)))
 
 
 def overlaps(run: Run, put: Put) -> Iterator[Array]:
@@ -131,6 +140,18 @@ def vote(run: Run, put: Put) -> Iterator[Array]:
     yield from run(*given, put(contra), quorum, (3, 2), draw.weights(put, m, n))
 
 
+def hold_rounds(run: Run, put: Put) -> Iterator[Array]:
+    draw = Draw()
+    for p, groups, rounds, m, n in (9, 2, 8, 70, 131), (3, 3, 2, 7, 2 * _LONG):
+        ones, candidates = draw.lines(m, n), draw.lines(p, m, density=0.4)
+        candidates[-1] = candidates[1]
+        weights = UNWEIGHTED if n == 131 else draw.weights(put, m, n)
+        stakes = Stakes(put(ones), put(ones ^ full(n, ones)), (3, 2), weights)
+        bounds = put(np.full(p, 2**40))
+        yield from run(put(candidates), stakes, bounds, groups, rounds)
+        yield from (bounds, stakes.ones, stakes.zeros)
+
+
 def best_closure(run: Run, put: Put) -> Iterator[Array]:
     draw = Draw()
     for n, m in (131, 70), (_VERY_LONG, 5):
@@ -141,11 +162,11 @@ def best_closure(run: Run, put: Put) -> Iterator[Array]:
         arrays = _packed(cells.T), columns, _packed(np.arange(m) != 1), columns & draw.lines(m, n)
         rows, columns, allowed, uncovered = map(put, arrays)
         terrain = Terrain(rows, columns, allowed, uncovered, weights)
-        top = full(n, arrays[0]), np.zeros(n_words(m), np.uint64), np.zeros(2, np.int64)
+        top = full(n, arrays[0]), np.zeros(n_words(m), np.uint64), np.zeros(3, np.int64)
         peak, bounds = Peak(*map(put, top)), put(np.full(m, 2**62))
         run(peak, terrain, bounds)  # The next call depends on the bounds that this one leaves.
-        for step in range(4):
-            peak = run(peak, terrain, None if step else bounds)
+        for given, steps in (bounds, 2), (None, 1), (None, 1):
+            peak = run(peak, terrain, given, steps)
             yield from peak
 
 
@@ -160,10 +181,10 @@ def best_seed(run: Run, put: Put) -> Iterator[Array]:
         rows, columns, allowed, seed_columns, seed_rows = (put(_packed(a)) for a in arrays)
         terrain = Terrain(rows, columns, allowed, seed_columns, weights)
         top = np.ones(n, dtype=bool), np.zeros(m, dtype=bool)
-        peak = Peak(put(_packed(top[0])), put(_packed(top[1])), put(np.zeros(2, np.int64)))
+        peak = Peak(put(_packed(top[0])), put(_packed(top[1])), put(np.zeros(3, np.int64)))
         bounds = put(np.full(m, 2**62))
-        for step in range(4):
-            peak = run(peak, terrain, Seeds(seed_rows, seed_columns), None if step else bounds)
+        for given, steps in (bounds, 2), (None, 1), (None, 1):
+            peak = run(peak, terrain, Seeds(seed_rows, seed_columns), given, steps)
             yield from peak
         yield bounds
 
@@ -174,6 +195,18 @@ def prefix_cover(run: Run, put: Put) -> Iterator[Array]:
         unknown = draw.lines(m, n, density=0.25)
         factors = put(draw.lines(2, k, n, density=0.1)), put(draw.lines(2, k, m))
         yield run(*factors, put(draw.lines(m, n) & ~unknown), put(unknown) if n == _LONG else None)
+
+
+def score_prefixes(run: Run, put: Put) -> Iterator[Array]:
+    rng, ones = Draw().rng, 1_003
+    for K in 0, 1, 37:
+        k = rng.integers(K + 1, size=40)
+        covered = rng.integers(ones // max(1, K) + 1, size=(len(k), K, 2))
+        covered[::2, :, 1] //= 16  # Among the others, coverage falls and can be negative.
+        covered[np.arange(K) >= k[:, None]] = 0
+        k[0], covered[0], covered[0, :1, 0] = K, 0, ones
+        yield from run(put(covered), put(k), ones, 29)
+    yield from run(put(covered[:3]), None, ones, 29)
 
 
 def regress(run: Run, put: Put) -> Iterator[Array]:

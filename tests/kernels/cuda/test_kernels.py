@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 import gpubmf
-from gpubmf.kernels import primitives
+from gpubmf.kernels import primitives, watch
 from gpubmf.kernels.climbing import Peak, Terrain, best_closure
 from gpubmf.kernels.cuda import sources
 from gpubmf.kernels.devices import to_host
 from gpubmf.kernels.duplicates import fingerprints
-from gpubmf.kernels.words import UNWEIGHTED, full
+from gpubmf.kernels.words import UNWEIGHTED, full, random_lines
 from tests.cases import X5
 
 pytestmark = pytest.mark.kernels
@@ -33,7 +33,7 @@ def launched(cupy, monkeypatch):
 
 
 @pytest.mark.parametrize("capability", [75, 80, 90, 120])
-@pytest.mark.parametrize("file", sources.FILES)
+@pytest.mark.parametrize("file", sorted({*sources.FILES, "metric"}))
 def test_every_file_compiles_to_cubin_without_a_warning(needs, file, capability):
     if file == "tensor" and capability not in sources.TENSOR_CORES:
         pytest.skip("such a card never gets this file")
@@ -72,6 +72,42 @@ def test_kernels_stride_over_their_work(cupy, monkeypatch, blocks):
     assert {k.name: problem for k in verify.kernels() if (problem := k._problem())} == {}
 
 
+@pytest.mark.parametrize("is_native", [False, True])
+@pytest.mark.parametrize("name", ["overlaps", "product"])
+def test_long_work_is_cut_into_launches_between_which_the_host_waits(
+    cupy, launched, monkeypatch, name, is_native
+):
+    from gpubmf.kernels.cuda import runtime, tensor
+
+    if is_native and not tensor.is_native():
+        pytest.skip("this card has no one-bit tensor cores")
+    monkeypatch.setattr(tensor, "is_native", lambda: is_native)
+    monkeypatch.setattr(runtime, "LAUNCH_LOADS", 1 if is_native or name == "overlaps" else 60_000)
+    monkeypatch.setattr(runtime, "QUEUED_LAUNCHES", 2)
+    rng, run = np.random.default_rng(0), getattr(primitives, name)
+    left = random_lines(rng, 300, 520, 0.03)
+    right = random_lines(rng, *((70, 520) if name == "overlaps" else (520, 70)), 0.03)
+    given, launches_at_pulses = (cupy.asarray(left), cupy.asarray(right)), []
+
+    def long_launches():
+        return sum(name in kernel or kernel == "tensor_overlaps" for kernel in launched)
+
+    with watch.watching(lambda: launches_at_pulses.append(long_launches())):
+        result = run(*given)
+    np.testing.assert_array_equal(result.get(), run(left, right))
+    assert long_launches() >= 3
+    assert np.diff([*launches_at_pulses, long_launches()]).max() == 2
+
+
+@pytest.mark.parametrize("shape", [(3, 600, 1_100), (2, 20, 4_200), (2, 4_200, 20), (5, 33, 31)])
+def test_each_shape_of_transpose(cupy, shape):
+    b, n, width = shape
+    lines = random_lines(np.random.default_rng(0), b * n, width, 0.5).reshape(b, n, -1)
+    crossed = primitives.transpose(cupy.asarray(lines), width)
+    np.testing.assert_array_equal(crossed.get(), primitives.transpose(lines, width))
+    np.testing.assert_array_equal(primitives.transpose(crossed, n).get(), lines)
+
+
 @pytest.mark.parametrize(("n", "m"), [(70, 17_000), (140_000, 12)])
 def test_a_step_on_very_wide_and_very_tall_matrices(cupy, n, m):
     """More suspects than a block lists at once, and more stretches than it has warps."""
@@ -80,7 +116,7 @@ def test_a_step_on_very_wide_and_very_tall_matrices(cupy, n, m):
     allowed = primitives.pack(rng.random((1, m)) < 0.9)[0]
     intent = allowed & primitives.pack(np.zeros((1, m), dtype=bool))[0]
     bounds = np.where(np.arange(m) < 12, 2**62, 0)  # Few candidates keep the test quick.
-    arrays = full(n, intent), intent, np.zeros(2, np.int64), X.rows, X.columns, allowed, X.columns
+    arrays = full(n, intent), intent, np.zeros(3, np.int64), X.rows, X.columns, allowed, X.columns
 
     def step(put):
         given = list(map(put, arrays))
@@ -99,8 +135,10 @@ def test_any_byte_but_zero_is_a_one(cupy):
 
 
 def test_fingerprints_of_more_lines_than_a_grid_is_high(cupy):
+    """The definition must not leave them to CuPy's product."""
     lines = np.arange(8_400_000, dtype=np.uint64)[:, None]
-    np.testing.assert_array_equal(fingerprints(cupy.asarray(lines)), fingerprints(lines))
+    with gpubmf.options(kernels="array-api"):
+        np.testing.assert_array_equal(fingerprints(cupy.asarray(lines)), fingerprints(lines))
 
 
 def test_work_goes_to_the_current_stream(cupy):
