@@ -30,8 +30,8 @@ _SMALLEST_BLOCK = 1 << 14
 _BYTES_PER_ELEMENT = 64
 """A step holds several temporaries at once, with up to eight bytes an element."""
 _CACHED_WORDS = 1 << 16
-_BUSY_CHAINS = 512
-"""A chain takes one block, and a large card runs about this many at once."""
+_BUSY_CHAINS, _BUSY_WORDS = 256, 1 << 23
+"""A large card is kept busy by so many chains, or by fewer with so many words between them."""
 _ROUND_TRIP_WORDS = 1 << 18
 """A GPU takes about as long for one round trip as for a batch of lines with so many words."""
 _WORDS_AT_HAND = 1 << 20
@@ -107,16 +107,12 @@ def _words_per_item(lines: tuple[Array, ...]) -> int:
     return sum(1 + array.shape[-1] for array in lines)
 
 
-def steps_per_read(anchor: Array) -> int:
-    """How many steps to queue before asking whether they were needed. Only a GPU has a queue."""
-    return 3 if on_gpu(anchor) else 1
-
-
-def chains_to_fill(anchor: Array, chain_bytes: int) -> int:
-    """How many chains of a search keep the device of `anchor` busy, as far as they fit."""
-    if on_gpu(anchor):
-        return min(_BUSY_CHAINS, free_memory(anchor) // (2 * chain_bytes))
-    return settings.current().threads or host.cores()
+def chains_to_fill(cells: Array, chain_bytes: int) -> int:
+    """How many chains on the matrix `cells` keep its device busy, as far as they fit."""
+    if not on_gpu(cells):
+        return settings.current().threads or host.cores()
+    wanted = min(_BUSY_CHAINS, -(-_BUSY_WORDS // max(1, cells.size)))
+    return min(wanted, free_memory(cells) // (2 * chain_bytes))
 
 
 def blank(shape: int | tuple[int, ...], anchor: Array) -> Array:

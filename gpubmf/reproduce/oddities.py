@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gpubmf.quality import metric
+from gpubmf.kernels import metric
 from gpubmf.quality.assessment import Assessment, combine
 
 

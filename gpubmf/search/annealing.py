@@ -1,7 +1,5 @@
 """Simulated annealing of many factorizations at once, by Gibbs sweeps over all of their lines."""
 
-import math
-
 import numpy as np
 
 from gpubmf.kernels.devices import Array, Extents, Intents, beside, namespace, to_host
@@ -10,7 +8,7 @@ from gpubmf.kernels.primitives import transpose
 from gpubmf.kernels.refit import Batch, appraise
 from gpubmf.search.problem import Problem
 
-_HEATS = 0.12, 0.32
+_LEAST_HEAT, _MOST_HEAT = 0.12, 0.32
 """The first temperature is some such share of how far the gains of lines scatter."""
 _LEAST_TEMPERATURE = 0.45
 """In cells."""
@@ -76,7 +74,7 @@ class Annealer:
         """Those of `resample` for each sweep and side: (sweeps + 1, 2, b, k, 3)."""
         rules = self._problem.target.rules
         scatter = np.sqrt(self._own_cells * rules.reward * rules.penalty)[:, None]
-        heats = np.exp(self._rng.uniform(*np.log(_HEATS), size=b))
+        heats = _LEAST_HEAT * (_MOST_HEAT / _LEAST_HEAT) ** self._rng.random(b)
         first = np.maximum(heats * scatter, _LEAST_TEMPERATURE * min(self._problem.worth))
         temperatures = first * np.geomspace(1, _COOLING, sweeps)[:, None, None]
         per_gain = np.concatenate((1 / temperatures, np.full((1, 2, b), _CERTAIN_ODDS)))

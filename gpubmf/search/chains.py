@@ -1,4 +1,4 @@
-"""Iterated local search at a fixed number of factors: chains of rounds under falling temperature."""
+"""Iterated local search at a fixed number of factors: chains of rounds that cool down."""
 
 import math
 from collections.abc import Iterator, Sequence

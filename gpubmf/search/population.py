@@ -121,7 +121,8 @@ class Population:
             born += b
             sweeps = round(_FIRST_SWEEPS * (_LAST_SWEEPS / _FIRST_SWEEPS) ** used)
             sweeps = min(sweeps, int(budget.left / self._annealer.work(b, 0)))
-            children = self._annealer.anneal(*self._offspring(parents), sweeps)
+            extents, intents = self._offspring(parents)
+            children = self._annealer.anneal(extents, intents, sweeps)
             work = self._annealer.work(b, sweeps)
             budget.spend(work + b * _CROSSOVER_WORK)
 

@@ -12,7 +12,7 @@ import numpy as np
 from gpubmf.kernels.descent import descend
 from gpubmf.kernels.devices import Array, Extents, Intents, beside, namespace
 from gpubmf.kernels.primitives import pack_stack, transpose, unpack
-from gpubmf.kernels.words import blank, put, take
+from gpubmf.kernels.words import blank, n_words, put, take
 from gpubmf.matrix.bitmatrix import BitMatrix
 
 _UNIT, _LARGEST = 256, 1023
@@ -59,17 +59,10 @@ def relaxed(data: BitMatrix, k: int, b: int, rng: np.random.Generator) -> tuple[
         rows = _refitted(rows, columns, cells.T)
         columns = _refitted(columns, rows, cells)
 
-    codes = blank((n, b * -(-k // 64)), anchor)
-    put(
-        codes,
-        sample,
-        xp.reshape(
-            xp.permute_dims(transpose(_cut(rows, rng), len(sample)), (1, 0, 2)), (len(sample), -1)
-        ),
-    )
-    return transpose(xp.permute_dims(xp.reshape(codes, (n, b, -1)), (1, 0, 2)), k), _cut(
-        columns, rng
-    )
+    in_sample = xp.reshape(_cut(rows, rng), (b * k, -1))
+    by_row = blank((n, n_words(b * k)), anchor)
+    put(by_row, sample, transpose(in_sample, len(sample)))
+    return xp.reshape(transpose(by_row, b * k), (b, k, -1)), _cut(columns, rng)
 
 
 def _refitted(loadings: Array, others: Array, cells: Array) -> Array:

@@ -33,7 +33,7 @@ _MOST_VICTIMS = 3
 _VICTIMS = (1, 1, 1, 2, 2, _MOST_VICTIMS)
 """How many factors a round empties, drawn from these."""
 _NEIGHBOURS, _OLD_NEIGHBOURS = 5, 2
-"""So many more are refitted: some are akin to what was emptied, and the rest to what replaces it."""
+"""So many more are refitted: some akin to what was emptied, and the rest to what replaces it."""
 _CAUTION, _CAUTIOUS_SHARE = 8, 1 / 8
 """Some refills count a covered zero many times over, or one large factor would always return."""
 
@@ -42,7 +42,7 @@ _KINDS = np.repeat(np.arange(5), (7, 5, 2, 3, 3))
 """What a start is, drawn from these: a column, a row, the part of a row that is within some factor
 or within the emptied one, or the emptied factor with one more column."""
 _UNIT = 1 << TOLERANCE_BITS // 2
-"""Tolerances and temperatures are whole multiples of one over this, so all backends decide alike."""
+"""Tolerances and temperatures are whole numbers over this, so that all backends decide alike."""
 _LEVELS = 256
 _EXPONENTIAL = [round(-_UNIT * math.log((i + 0.5) / _LEVELS)) for i in range(_LEVELS)]
 _FIRST_DRAWN, _MOST_DRAWN = 32, 256

@@ -27,6 +27,8 @@ _SLOW_START = 1.005
 """The population leads if its trial's cost is below this times the race's, since it gains later."""
 DEBUG = False
 COV = True
+FAR = True
+_FIRST_FEW_FACTORS, _FAR_FEWER, _FAR_FEWER_SHARE = 16, 8, 0.2
 _WAYS_TO_DROP = 4
 _DROP_OVERHEAD, _DROP_PER_WORD = 500_000, 20
 
@@ -66,6 +68,7 @@ def _portfolio(
     race = Race(problem, k, budget, rng)
     race.begin(k, starts)
     if not suits_a_population(problem):
+        yield from race.lap(budget.part(_RACE_TRIAL if race.has_rivals else 1))
         yield from _laps(race, budget)
         return
     population = Population(problem, k, starts[0], rng)
@@ -94,12 +97,12 @@ def _portfolio(
 def _laps(race: Race, budget: Budget) -> Iterator[Found]:
     lengths = list(_LAPS[: 1 + race.has_rivals * int(budget.left / _WORK_PER_LAP)])
     while budget.used < 1:
+        if race.chains_lead:  # They do better in one long anneal than in several.
+            lengths = [1]
         # What the last lap leaves over makes one more.
         share = lengths[0] / sum(lengths)
         lengths = lengths[1:] or lengths
         yield from race.lap(budget.part(share))
-        if race.chains_lead:  # They do better in one long anneal than in several.
-            lengths = [1]
 
 
 def fewest_factors(
@@ -110,6 +113,10 @@ def fewest_factors(
     While that is easy, twice as many are dropped each time.
     """
     budget = ample_part(problem, best.extents.shape[0], budget)
+    if suits_a_population(problem) and FAR:
+        for found in _far_fewer_factors(problem, best, budget, rng):
+            best = found[1]
+            yield found
     race, stride = Race(problem, best.extents.shape[0], budget, rng), 1
     work = shortest = race.shortest_lap(best.extents.shape[0])
     while (size := best.extents.shape[0]) > max(1, problem.n_fixed) and budget.used < 1:
@@ -129,6 +136,23 @@ def fewest_factors(
             yield found
         stride = 2 * stride if is_easy else max(1, stride // 4)
         work = max(shortest, work / 2)
+
+
+def _far_fewer_factors(
+    problem: Problem, start: Solution, budget: Budget, rng: np.random.Generator
+) -> Iterator[Found]:
+    """A population's first result that has the coverage, among a few small numbers of factors.
+
+    On noisy or nearly full data, a greedy start can have fifty times the factors that are needed.
+    """
+    k = _FIRST_FEW_FACTORS
+    while k * _FAR_FEWER <= start.extents.shape[0] and budget.used < _FAR_FEWER_SHARE:
+        prefix = problem.scored(start.extents[:k, :], start.intents[:k, :])
+        run = Population(problem, k, prefix, rng).evolve(budget.part(_POPULATION_TRIAL))
+        if found := _reaching(problem, run):
+            yield found
+            return
+        k *= 2
 
 
 def _turns(race: Race, population: Population | None, budget: Budget) -> Iterator[Found]:

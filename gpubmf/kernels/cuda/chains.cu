@@ -3,18 +3,6 @@
 enum : int { COST, ERRORS, USED, MARKS };
 constexpr int TOLERANCE_BITS = 16;  // As in refit.py.
 
-// The greatest value over a block, in every thread. It is a barrier too.
-HELPER i64 block_max(i64 value) {
-    __shared__ i64 of_warp[WARPS];
-    for (int step = WARP / 2; step; step /= 2)
-        value = larger(value, __shfl_xor_sync(ALL, value, step));
-    __syncthreads();
-    if (lane() == 0) of_warp[warp()] = value;
-    __syncthreads();
-    for (int w = 0; w < WARPS; w++) value = larger(value, of_warp[w]);
-    return value;
-}
-
 #define ACROSS_BLOCK(index, total) for (i64 index = threadIdx.x; index < (total); index += THREADS)
 
 // The whole warp calls this: a stretch of column j of what the factors cover.

@@ -12,10 +12,10 @@ from gpubmf.kernels.cuda.runtime import (
     BY_WARP,
     STRETCH,
     Kernel,
+    as_struct,
     parts,
     totals,
 )
-from gpubmf.kernels.cuda.teams import as_struct
 from gpubmf.kernels.devices import Array, Extents, Intents
 from gpubmf.kernels.refit import LIKENESS, SAMPLED_WORDS, STRANGERS, Batch, Target
 

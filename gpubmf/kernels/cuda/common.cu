@@ -90,6 +90,18 @@ HELPER i64 block_sum(i64 value) {
     return sum;
 }
 
+// The greatest value over a block, in every thread. It is a barrier too.
+HELPER i64 block_max(i64 value) {
+    __shared__ i64 of_warp[WARPS];
+    for (int step = WARP / 2; step; step /= 2)
+        value = larger(value, __shfl_xor_sync(ALL, value, step));
+    __syncthreads();
+    if (lane() == 0) of_warp[warp()] = value;
+    __syncthreads();
+    for (int w = 0; w < WARPS; w++) value = larger(value, of_warp[w]);
+    return value;
+}
+
 // A stretch of a set, held in the registers of a warp. Other lines are read only at the words
 // where it holds something, and those loads do not wait for each other.
 struct Stretch {

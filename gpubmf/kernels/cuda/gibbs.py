@@ -5,8 +5,7 @@ import cupy
 from gpubmf.kernels import gibbs, primitives
 from gpubmf.kernels.cuda import pacing, runtime, search_trials
 from gpubmf.kernels.cuda.checking import checked
-from gpubmf.kernels.cuda.runtime import BY_BLOCK, BY_WARP, THREADS, WARP, Kernel, parts
-from gpubmf.kernels.cuda.teams import team_size
+from gpubmf.kernels.cuda.runtime import BY_BLOCK, BY_WARP, THREADS, WARP, Kernel, parts, team_size
 from gpubmf.kernels.devices import Array, Lines
 
 _short = Kernel("gibbs", "resample_short", BY_WARP)

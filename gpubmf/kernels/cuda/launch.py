@@ -6,9 +6,14 @@ import cupy
 
 from gpubmf.kernels import duplicates, primitives, regression
 from gpubmf.kernels.cuda import runtime, tensor, trials
+from gpubmf.kernels.cuda.chains import accept, appraise, relatives  # noqa: F401
 from gpubmf.kernels.cuda.checking import checked
 from gpubmf.kernels.cuda.climbing import best_closure, best_seed  # noqa: F401
+from gpubmf.kernels.cuda.descent import descend  # noqa: F401
+from gpubmf.kernels.cuda.gibbs import resample  # noqa: F401
 from gpubmf.kernels.cuda.metric import score_prefixes  # noqa: F401
+from gpubmf.kernels.cuda.pacing import in_launches
+from gpubmf.kernels.cuda.refit import refit  # noqa: F401
 from gpubmf.kernels.cuda.runtime import (
     BUSY_BLOCKS,
     BY_BLOCK,
@@ -19,11 +24,9 @@ from gpubmf.kernels.cuda.runtime import (
     WARP,
     Kernel,
     depth_for,
-    in_launches,
     parts,
     totals,
 )
-from gpubmf.kernels.cuda.search import *  # noqa: F403
 from gpubmf.kernels.cuda.voting import election, hold_rounds, vote  # noqa: F401
 from gpubmf.kernels.devices import Array, Extents, Intents, Line, Lines
 from gpubmf.kernels.words import UNWEIGHTED, WORD, Weights, n_words

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 import cupy
 
 from gpubmf.kernels import watch
+from gpubmf.kernels.devices import Array
 from gpubmf.kernels.words import blocks
 
 LAUNCH_LOADS = 1 << 30
@@ -40,3 +41,9 @@ def spans(items: int, loads_of_one: int) -> Iterator[slice]:
     for span in blocks(items, loads_of_one, LAUNCH_LOADS):
         make_room((span.stop - span.start) * loads_of_one)
         yield span
+
+
+def in_launches(loads: int, multiple: int, *arrays: Array) -> Iterator[tuple[Array, ...]]:
+    """Arrays of one length, in `spans` of a `multiple` of lines that have so many `loads` each."""
+    for span in spans(-(-len(arrays[0]) // multiple), multiple * loads):
+        yield tuple(array[multiple * span.start : multiple * span.stop] for array in arrays)

@@ -9,8 +9,16 @@ import numpy as np
 from gpubmf.kernels import refit as definitions
 from gpubmf.kernels.cuda import pacing, runtime, search_trials
 from gpubmf.kernels.cuda.checking import checked
-from gpubmf.kernels.cuda.runtime import BUSY_BLOCKS, BY_BLOCK, THREADS, WARP, Kernel, parts
-from gpubmf.kernels.cuda.teams import as_struct, bound, team_size
+from gpubmf.kernels.cuda.runtime import (
+    BUSY_BLOCKS,
+    BY_BLOCK,
+    THREADS,
+    WARP,
+    Kernel,
+    as_struct,
+    parts,
+    team_size,
+)
 from gpubmf.kernels.devices import Array, Extents, Intents, Lines
 from gpubmf.kernels.refit import MOST_STARTS, Rules, Starts, Target, Terms
 from gpubmf.kernels.words import n_words
@@ -85,8 +93,8 @@ def refit(
     cells = target.row_ones, target.row_unknown, target.ones, target.unknown
     arrays = extents, intents, slots, *(starts or (None, None, None)), coins, *cells
     workspaces = runtime.lines(b, plan.workspace)
-    launch = bound(
-        _KERNELS[s], plan.threads, *arrays, workspaces, as_struct(target.rules), plan.struct
+    launch = _KERNELS[s].bound_to(
+        plan.threads, *arrays, workspaces, as_struct(target.rules), plan.struct
     )
     loads = 2 * t * passes * b * target.ones.size * (s + 1 + k // _FACTORS_PER_HOLDER)
     for blocks, part in plan.launches:

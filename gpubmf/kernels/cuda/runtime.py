@@ -1,14 +1,13 @@
 """Compiling and starting kernels through CuPy, on the current device and stream."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable
 from numbers import Integral
 from typing import NamedTuple
 
 import cupy
 import numpy as np
 
-from gpubmf.kernels import watch
 from gpubmf.kernels.cuda.sources import OPTIONS, source
 from gpubmf.kernels.devices import Array
 
@@ -18,13 +17,6 @@ STRETCH = 4 * WARP
 """The words of a line that a warp takes at a time."""
 BUSY_BLOCKS = 1024
 """About how many blocks keep a large card busy."""
-LAUNCH_LOADS = 1 << 30
-"""The most words that a launch should load. By its data sheet, that takes a T4 about 30 ms.
-
-Windows resets a display card whose kernel runs for two seconds.
-"""
-QUEUED_LAUNCHES = 8
-"""After so many long launches the host waits, so that a time limit and Ctrl-C get their turn."""
 _MOST_BLOCKS = 1 << 20
 _NULL = np.int64(0)
 
@@ -55,18 +47,26 @@ def lines(*shape: int) -> Array:
     return cupy.empty(shape, dtype=np.uint64)
 
 
-def in_launches(loads: int, multiple: int, *arrays: Array) -> Iterator[tuple[Array, ...]]:
-    """Arrays of one length, cut into parts that each make a launch of bounded time.
+def team_size(lines: int, words: int, threads: int, most_words: int) -> int:
+    """How many lanes of a warp take each of so many `lines`: a power of two, as in teams.cu.
 
-    A line costs at worst so many `loads` of a word. All parts but the last have a `multiple` of
-    lines.
+    They are enough to keep so many `threads` busy, and to leave a lane `most_words` at most.
     """
-    step = multiple * max(1, LAUNCH_LOADS // max(1, multiple * loads))
-    for launched, start in enumerate(range(0, len(arrays[0]), step)):
-        if launched and launched % QUEUED_LAUNCHES == 0:
-            cupy.cuda.get_current_stream().synchronize()
-            watch.pulse()
-        yield tuple(array[start : start + step] for array in arrays)
+    wanted = max(parts(words, most_words), min(threads // max(1, lines), words // 2), 1)
+    return min(WARP, 1 << (wanted - 1).bit_length())
+
+
+@functools.lru_cache(maxsize=64)
+def as_struct(numbers: tuple[object, ...]) -> np.ndarray:
+    """Whole numbers, in tuples within tuples, as the value of a struct with those fields."""
+    fields = np.array(_flattened(numbers), dtype=np.int64)
+    return fields.view([("", np.int64)] * len(fields))
+
+
+def _flattened(part: object) -> list[object]:
+    if not isinstance(part, tuple):
+        return [part]
+    return [leaf for each in part for leaf in _flattened(each)]
 
 
 @functools.cache
@@ -106,6 +106,14 @@ class Kernel(NamedTuple):
         if blocks := min(parts(items, self.per_block), _MOST_BLOCKS):
             function = _function(self.file, self.name, cupy.cuda.runtime.getDevice())
             function((blocks,), (THREADS,), tuple(map(_as_parameter, arguments)))
+
+    def bound_to(self, threads: int, *arguments: Argument) -> Callable[[int, np.ndarray], None]:
+        """For many launches of blocks of `threads` that differ in a last argument, a struct."""
+        function = _function(self.file, self.name, cupy.cuda.runtime.getDevice())
+        given = tuple(map(_as_parameter, arguments))
+        return lambda blocks, last: function(
+            (min(blocks, _MOST_BLOCKS),), (threads,), (*given, last)
+        )
 
 
 BY_THREAD, BY_WARP, BY_BLOCK = THREADS, THREADS // WARP, 1

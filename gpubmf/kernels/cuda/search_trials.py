@@ -12,7 +12,7 @@ from gpubmf.kernels.refit import OWN_SLOT, TOLERANCE_BITS, Batch, Rules, Starts,
 from gpubmf.kernels.words import WORD
 
 _SMALL, _NARROW, _TALL = (131, 70), (200, 20), (66_000, 2)
-"""A chain has one block on the first two. On the last it has many, and columns are cut in pieces."""
+"""A chain has one block on the first two. On the last it has many, which share each column."""
 _CAPPED = Rules(3, 2, 1, 2, 1, Terms(1, 2, 20, 2), Terms(2, 3, 5, 2))
 _WITHOUT_ZEROS = Rules(overcover=0, rows=Terms(least=12))
 

@@ -13,6 +13,7 @@ FILES = (
     "regression",
     "gibbs",
     "descent",
+    "metric",
     "tensor",
 )
 _SHARED = {

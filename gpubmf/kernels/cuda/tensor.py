@@ -8,7 +8,8 @@ import cupy
 from gpubmf.kernels import primitives
 from gpubmf.kernels.cuda import trials
 from gpubmf.kernels.cuda.checking import Checked, checked
-from gpubmf.kernels.cuda.runtime import BUSY_BLOCKS, BY_BLOCK, Kernel, in_launches, parts, totals
+from gpubmf.kernels.cuda.pacing import in_launches
+from gpubmf.kernels.cuda.runtime import BUSY_BLOCKS, BY_BLOCK, Kernel, parts, totals
 from gpubmf.kernels.cuda.sources import TENSOR_CORES
 from gpubmf.kernels.devices import Array, Lines
 from gpubmf.kernels.words import WORD, blank, n_words

@@ -39,18 +39,6 @@ KERNEL vote(const word* selectors, const i64* chosen, const word* pro, const wor
 // A round of an election is three launches: nominate, vote, cover. `hold_rounds` has the rules.
 enum { IS_WON, WINNER, SCORE, ZEROS, RECORD_LENGTH };
 
-// The highest value in a block, in every thread. It is a barrier too.
-HELPER i64 highest_in_block(i64 value) {
-    __shared__ i64 of_warp[WARPS];
-    for (int step = WARP / 2; step; step /= 2)
-        value = larger(value, __shfl_xor_sync(ALL, value, step));
-    __syncthreads();
-    if (lane() == 0) of_warp[warp()] = value;
-    __syncthreads();
-    for (int w = 0; w < WARPS; w++) value = larger(value, of_warp[w]);
-    return value;
-}
-
 // The first of the candidates `first`, `first + stride`, ... that has their highest bound.
 // The whole block calls it.
 HELPER i64 leader(const i64* bounds, i64 p, i64 first, i64 stride) {
@@ -58,8 +46,8 @@ HELPER i64 leader(const i64* bounds, i64 p, i64 first, i64 stride) {
 #pragma unroll 4
     for (i64 i = first + threadIdx.x * stride; i < p; i += THREADS * stride)
         if (bounds[i] > highest) highest = bounds[i], own = i;
-    const bool has_highest = highest == highest_in_block(highest);
-    return -highest_in_block(has_highest ? -own : -p);
+    const bool has_highest = highest == block_max(highest);
+    return -block_max(has_highest ? -own : -p);
 }
 
 // A block takes one group. If the last round has covered zeros, a warp raises the bound of a

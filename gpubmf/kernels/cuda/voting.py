@@ -6,11 +6,10 @@ from gpubmf.kernels import election as elections
 from gpubmf.kernels import primitives
 from gpubmf.kernels.cuda import runtime, trials
 from gpubmf.kernels.cuda.checking import checked
+from gpubmf.kernels.cuda.pacing import LAUNCH_LOADS, QUEUED_LOADS
 from gpubmf.kernels.cuda.runtime import (
     BY_BLOCK,
     BY_WARP,
-    LAUNCH_LOADS,
-    QUEUED_LAUNCHES,
     STRETCH,
     WARP,
     Kernel,
@@ -54,7 +53,7 @@ def vote(
 
 
 def election(candidates: Intents, stakes: Stakes) -> QueuedElection:
-    return QueuedElection(candidates, stakes, LAUNCH_LOADS, QUEUED_LAUNCHES * LAUNCH_LOADS)
+    return QueuedElection(candidates, stakes, LAUNCH_LOADS, QUEUED_LOADS)
 
 
 @checked(elections.hold_rounds, trials.hold_rounds)

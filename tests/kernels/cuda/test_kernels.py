@@ -82,7 +82,7 @@ def test_long_work_is_cut_into_launches_between_which_the_host_waits(
     if is_native and not tensor.is_native():
         pytest.skip("this card has no one-bit tensor cores")
     monkeypatch.setattr(tensor, "is_native", lambda: is_native)
-    monkeypatch.setattr(runtime, "LAUNCH_LOADS", 1 if is_native or name == "overlaps" else 60_000)
+    monkeypatch.setattr(pacing, "LAUNCH_LOADS", 1 if is_native or name == "overlaps" else 60_000)
     monkeypatch.setattr(runtime, "QUEUED_LAUNCHES", 2)
     rng, run = np.random.default_rng(0), getattr(primitives, name)
     left = random_lines(rng, 300, 520, 0.03)
