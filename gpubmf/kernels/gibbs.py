@@ -118,8 +118,8 @@ class Side(NamedTuple):
 
 @primitive
 def resample(
-    codes: Lines, other_codes: Lines, side: Side, odds: Array, keys: Array
-) -> tuple[Lines, Array]:
+    codes: Lines, other_codes: Lines, side: Side, odds: Array, keys: Array, tallied: bool = True
+) -> tuple[Lines, Array | None]:
     """New `codes` (b, n, [k]) for the lines of `side` in b chains, given `other_codes` (b, m, [k]).
 
     Each line takes its factors in turn. The *own* cells of a factor are the line's known cells
@@ -130,6 +130,7 @@ def resample(
     Returns the codes and their tallies, int64 (b, k + 1, 4). For each factor these are the lines
     that joined, the surprise of all its draws, and the own ones and own zeros of those that joined.
     The last entry has the ones and the zeros that all factors together cover in the end.
+    Unless `tallied`, there is None in their place, and kernels are faster.
     """
     xp, (b, n, _), k = namespace(codes), codes.shape, odds.shape[1]
     drawn = blank(codes.shape, codes)
@@ -138,7 +139,7 @@ def resample(
     for some in blocks(n, b * WORD * max(n_words(side.width), n_words(k)), block_size(codes)):
         member = _resampled(codes[:, some, :], patterns, side, some, odds, keys, tallies)
         drawn[:, some, :] = pack_stack(member > 0)
-    return drawn, tallies
+    return drawn, tallies if tallied else None
 
 
 def _resampled(

@@ -1,13 +1,16 @@
 """Simulated annealing of many factorizations at once, by Gibbs sweeps over all of their lines."""
 
+import itertools
+
 import numpy as np
 
-from gpubmf.kernels.devices import Array, Extents, Intents, beside, namespace, to_host
+from gpubmf.kernels.devices import Extents, Intents, beside, to_host
 from gpubmf.kernels.gibbs import NAT, ONES, SIZE, ZEROS, Side, resample
 from gpubmf.kernels.primitives import transpose
 from gpubmf.kernels.refit import Batch, appraise
 from gpubmf.search.problem import Problem
 
+_ROWS, _COLUMNS = 0, 1
 _LEAST_HEAT, _MOST_HEAT = 0.12, 0.32
 """The first temperature is some such share of how far the gains of lines scatter."""
 _LEAST_TEMPERATURE = 0.45
@@ -19,8 +22,9 @@ _CERTAIN_ODDS = 40
 _MOST_LOG_ODDS = 1 << 61
 # Work, in nanoseconds.
 SWEEP_OVERHEAD = 100_000
-_SHARED_OUT = 0.6
-"""Sweeps count for less than their time on one thread, since no other move uses threads so well."""
+_SHARED_OUT = 0.4
+"""Sweeps count for less than the sampler's: they keep no tallies, and they share out over threads
+better than any other move."""
 
 
 class Annealer:
@@ -52,23 +56,18 @@ class Annealer:
         (n, m), k, b = self._problem.data.shape, self._k, extents.shape[0]
         odds = beside(self._odds(b, sweeps), extents)
         keys = beside(self._rng.bit_generator.random_raw((sweeps + 1, 2, b)), extents)
-        rows, columns = transpose(extents, n), transpose(intents, m)
-        for at in range(sweeps + 1):
-            rows, of_rows = resample(
-                rows, columns, self._sides[0], odds[at, 0, ...], keys[at, 0, :]
+        codes, tallies = [transpose(extents, n), transpose(intents, m)], {}
+        for sweep, side in itertools.product(range(sweeps + 1), (_ROWS, _COLUMNS)):
+            given = self._sides[side], odds[sweep, side, ...], keys[sweep, side, :]
+            codes[side], tallies[side] = resample(
+                codes[side], codes[1 - side], *given, sweep == sweeps
             )
-            columns, of_columns = resample(
-                columns, rows, self._sides[1], odds[at, 1, ...], keys[at, 1, :]
-            )
-        extents, intents = transpose(rows, k), transpose(columns, k)
+        extents, intents = (transpose(own, k) for own in codes)
         annealed = Batch(extents, intents, appraise(extents, intents, self._problem.target))
-        self._note(of_rows, of_columns)
+        for side, own in tallies.items():
+            totals = to_host(own)[:, :-1].sum(axis=(0, 1))
+            self._own_cells[side] = (totals[ONES] + totals[ZEROS]) / max(1, totals[SIZE])
         return annealed
-
-    def _note(self, *tallies: Array) -> None:
-        """Learn how many own cells a line has in a factor, from the tallies of the two sides."""
-        totals = to_host(namespace(tallies[0]).stack(tallies))[:, :, :-1].sum(axis=(1, 2))
-        self._own_cells = (totals[:, ONES] + totals[:, ZEROS]) / np.maximum(1, totals[:, SIZE])
 
     def _odds(self, b: int, sweeps: int) -> np.ndarray:
         """Those of `resample` for each sweep and side: (sweeps + 1, 2, b, k, 3)."""

@@ -1,47 +1,49 @@
-"""Making a child of two factorizations, whose factors may come in any order."""
+"""Crossover of factorizations, whose factors may come in any order."""
 
 import numpy as np
 
 from gpubmf.kernels.devices import Lines, to_host
-from gpubmf.kernels.primitives import overlaps
+from gpubmf.kernels.refit import Batch
 
 _SAMPLED_WORDS = 16
 """Factors are compared on at most so many words of their rows, and of their columns."""
 _SAME = 0.85
 """Factors with a higher similarity count as the same."""
 _MOST_INHERITED = 0.5
-"""The share of the factors that a child may take from its second parent."""
+"""The share of its factors that a child may take from the mate."""
 
 
-def sampled(lines: Lines) -> np.ndarray:
-    """Of a stack of extents or intents, as much as `inherited` needs, on the host."""
-    return to_host(lines[:, :, :: -(-lines.shape[2] // _SAMPLED_WORDS)])
-
-
-def inherited(
-    first: list[np.ndarray], second: list[np.ndarray], rng: np.random.Generator
+def crossover(
+    members: Batch, parents: np.ndarray, mates: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Slots of the first parent, and those of the second whose factors should replace them.
+    """For each parent's k slots, the mate's slot that goes with it, and whether a child takes that.
 
-    Each parent is its extents and its intents. Their factors are paired by an assignment on Jaccard
-    similarity. The child takes a pair that differs, and some that are related to it: a region of
-    the matrix which the second parent covers in another way.
+    The factors of two members are paired by an assignment on Jaccard similarity. A child takes one
+    pair that differs, and those most related to it: a region that the mate covers in another way.
     """
     from scipy.optimize import linear_sum_assignment
 
-    similarity = _jaccard(first[0], second[0]) * _jaccard(first[1], second[1])
-    slots, partners = linear_sum_assignment(similarity, maximize=True)
-    slots = rng.permutation(slots[similarity[slots, partners] < _SAME])
-    if len(slots):
-        seed, others = slots[0], slots[1:]
-        kinship = similarity[seed, partners[others]] + similarity[others, partners[seed]]
-        more = int(rng.random() * _MOST_INHERITED * len(partners))
-        slots = np.append(seed, others[np.argsort(-kinship, kind="stable")[:more]])
-    return slots, partners[slots]
+    similarity = _jaccard(members.extents, parents, mates) * _jaccard(
+        members.intents, parents, mates
+    )
+    partners = np.array([linear_sum_assignment(own, maximize=True)[1] for own in similarity])
+    paired = np.take_along_axis(similarity, partners[:, None, :], axis=2)
+    differs = paired.diagonal(axis1=1, axis2=2) < _SAME
+
+    (b, k), each = partners.shape, np.arange(len(parents))
+    first = (differs * rng.random((b, k))).argmax(axis=1)
+    kinship = paired[each, first, :] + paired[each, :, first]
+    kinship[each, first] = np.inf
+    order = np.argsort(np.where(differs, -kinship, np.inf), axis=1, kind="stable")
+    is_among_closest = np.argsort(order, axis=1) <= _MOST_INHERITED * k * rng.random((b, 1))
+    return partners, differs & is_among_closest
 
 
-def _jaccard(lines: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Lines of which the sample shows nothing count as equal."""
-    both = overlaps(lines, others)
-    sizes, other_sizes = (np.bitwise_count(side).sum(axis=1) for side in (lines, others))
-    return (both + 1) / (sizes[:, None] + other_sizes - both + 1)
+def _jaccard(lines: Lines, parents: np.ndarray, mates: np.ndarray) -> np.ndarray:
+    """Of each parent's lines with its mate's, (b, k, k). Two that look empty count as equal."""
+    sample = to_host(lines[:, :, :: -(-lines.shape[2] // _SAMPLED_WORDS)])
+    both = np.zeros((len(parents), sample.shape[1], sample.shape[1]), dtype=np.int16)
+    for words in np.moveaxis(sample, 2, 0):
+        both += np.bitwise_count(words[parents, :, None] & words[mates, None, :])
+    sizes = np.bitwise_count(sample).sum(axis=2, dtype=np.int16)
+    return (both + 1) / (sizes[parents, :, None] + sizes[mates, None, :] - both + 1)

@@ -18,7 +18,7 @@ from gpubmf.kernels.devices import Lines, namespace, require_memory, to_host
 from gpubmf.kernels.refit import COST, Batch
 from gpubmf.kernels.words import chains_to_fill, integers, take
 from gpubmf.search.annealing import SWEEP_OVERHEAD, Annealer
-from gpubmf.search.crossover import inherited, sampled
+from gpubmf.search.crossover import crossover
 from gpubmf.search.problem import Found, Problem
 from gpubmf.search.relaxation import relaxed, relaxing_work
 from gpubmf.search.rounds import Rounds
@@ -28,17 +28,17 @@ _FIRST_SWEEPS, _TYPICAL_SWEEPS, _LAST_SWEEPS = 3, 8, 20
 _CROSSOVER_SHARE = 0.7
 _ROUNDS_SHARE = 0.2
 """The work of a generation's local search, as a share of that of its anneal."""
-_SIZE_PER_ROOT = 0.5
+_SIZE_PER_ROOT = 2
 """A run begins with this many members, times the root of the number of children to come."""
 _LEAST_SIZE = 2
 _FOUNDING_SHARE = 0.3
 """After this share of a run there are no more founders."""
-_LEAST_BATCH, _USUAL_BATCH, _LARGEST_BATCH = 2, 8, 64
-_LEAST_GENERATIONS = 8
+_LEAST_BATCH, _USUAL_BATCH, _LARGEST_BATCH = 2, 16, 128
+_LEAST_GENERATIONS = 16
 """A run that could not afford so many has a smaller batch."""
 _WORK_PER_OVERHEAD = 4
 """On a small matrix the batch grows until a sweep is this many times the Python around it."""
-_CROSSOVER_WORK = 60_000
+_CROSSOVER_WORK = 15_000
 _COPIES = 12
 """Of each child: its parent, both of its layouts, its rounds' copies, and temporaries."""
 
@@ -140,13 +140,14 @@ class Population:
     def _offspring(self, parents: np.ndarray) -> list[Lines]:
         """The extents and the intents of a child for each of the `parents`."""
         k, size, rng = self._k, len(self._marks), self._rng
-        samples = list(zip(*map(sampled, self._members[:2]), strict=True))
         factors = k * parents[:, None] + np.arange(k)
-        for child, parent in enumerate(parents):
-            if size > 1 and rng.random() < _CROSSOVER_SHARE:
-                mate = (parent + rng.integers(1, size)) % size
-                own, taken = inherited(samples[parent], samples[mate], rng)
-                factors[child, own] = k * mate + taken
+        crossed = np.flatnonzero(rng.random(len(parents)) < _CROSSOVER_SHARE * (size > 1))
+        if len(crossed):
+            mates = (parents[crossed] + rng.integers(1, size, len(crossed))) % size
+            partners, is_inherited = crossover(self._members, parents[crossed], mates, rng)
+            factors[crossed] = np.where(
+                is_inherited, k * mates[:, None] + partners, factors[crossed]
+            )
         xp, chosen = namespace(self._members.marks), integers(factors.ravel(), self._members.marks)
         return [
             xp.reshape(take(xp.reshape(lines, (size * k, -1)), chosen), (len(parents), k, -1))

@@ -22,10 +22,10 @@ _CYCLES = 30
 _LEAST_ROWS, _ROWS_PER_FACTOR = 500, 40
 """The size of the sample."""
 _MOST_CELLS = 1 << 24
-_CUTS = 0.4, 0.7
+_CUTS = 0.3, 0.75
 """A line is in a factor if its loading passes some such share of the typical large one."""
 # Work, in nanoseconds, for each factor in each cycle.
-_CELL_WORK, _LINE_WORK, _LOADING_WORK, _OVERHEAD = 0.045, 6, 0.15, 25_000
+_CELL_WORK, _LINE_WORK, _LOADING_WORK, _OVERHEAD = 0.03, 4, 0.1, 15_000
 
 
 def _sample_size(data: BitMatrix, k: int) -> int:

@@ -26,9 +26,9 @@ _POPULATION_TRIAL, _RACE_TRIAL, _FOLLOWER_SHARE = 0.11, 0.08, 0.04
 _SLOW_START = 1.005
 """The population leads if its trial's cost is below this times the race's, since it gains later."""
 DEBUG = False
-COV = True
-FAR = True
-_FIRST_FEW_FACTORS, _FAR_FEWER, _FAR_FEWER_SHARE = 16, 8, 0.2
+_FIRST_PROBE, _FAR = 16, 4
+"""The factors that a population first tries for a coverage, and the multiple that is far more."""
+_FIRST_PROBE_SHARE, _PROBE_SHARE = 0.07, 0.35
 _WAYS_TO_DROP = 4
 _DROP_OVERHEAD, _DROP_PER_WORD = 500_000, 20
 
@@ -113,24 +113,19 @@ def fewest_factors(
     While that is easy, twice as many are dropped each time.
     """
     budget = ample_part(problem, best.extents.shape[0], budget)
-    if suits_a_population(problem) and FAR:
-        for found in _far_fewer_factors(problem, best, budget, rng):
-            best = found[1]
-            yield found
+    if found := _far_fewer_factors(problem, best, budget, rng):
+        best = found[1]
+        yield found
     race, stride = Race(problem, best.extents.shape[0], budget, rng), 1
     work = shortest = race.shortest_lap(best.extents.shape[0])
     while (size := best.extents.shape[0]) > max(1, problem.n_fixed) and budget.used < 1:
         stride = min(stride, size // 2, size - problem.n_fixed)
-        starts = _without_weakest(problem, best, stride, budget)
-        race.begin(size - stride, starts)
+        race.begin(size - stride, _without_weakest(problem, best, stride, budget))
         found = _reaching(problem, race.lap(budget.part(1, most=work)))
         is_easy = found is not None
-        population = None
-        if not found and stride == 1 and suits_a_population(problem) and COV:
-            population = Population(problem, size - 1, starts[0], rng)
         while not found and stride == 1 and budget.used < 1:
             work *= 2
-            found = _reaching(problem, _turns(race, population, budget.part(1, most=work)))
+            found = _reaching(problem, race.lap(budget.part(1, most=work)))
         if found:
             best = found[1]
             yield found
@@ -140,28 +135,24 @@ def fewest_factors(
 
 def _far_fewer_factors(
     problem: Problem, start: Solution, budget: Budget, rng: np.random.Generator
-) -> Iterator[Found]:
-    """A population's first result that has the coverage, among a few small numbers of factors.
+) -> Found | None:
+    """A population's result that has the coverage with a small share of the start's factors.
 
-    On noisy or nearly full data, a greedy start can have fifty times the factors that are needed.
+    On nearly full data a greedy start can have fifty times the factors that are needed, which is
+    more than can be dropped. Their number doubles for as long as the start is that far behind.
     """
-    k = _FIRST_FEW_FACTORS
-    while k * _FAR_FEWER <= start.extents.shape[0] and budget.used < _FAR_FEWER_SHARE:
-        prefix = problem.scored(start.extents[:k, :], start.intents[:k, :])
-        run = Population(problem, k, prefix, rng).evolve(budget.part(_POPULATION_TRIAL))
-        if found := _reaching(problem, run):
-            yield found
-            return
-        k *= 2
 
+    def prefix(k: int) -> Found:
+        return problem.scored(start.extents[:k, :], start.intents[:k, :])
 
-def _turns(race: Race, population: Population | None, budget: Budget) -> Iterator[Found]:
-    """A run of the population and a lap of the race, of which the one that leads gets most."""
-    if population:
-        leads = population.best[0] < race.best[0]
-        share = 1 - _POPULATION_TRIAL if leads else _POPULATION_TRIAL * race.fewness
-        yield from population.evolve(budget.part(share))
-    yield from race.lap(budget.part(1))
+    k, share = _FIRST_PROBE, _FIRST_PROBE_SHARE
+    while suits_a_population(problem) and _FAR * 2 * k <= start.extents.shape[0]:
+        population = Population(problem, k, prefix(k), rng)
+        found = _reaching(problem, population.evolve(budget.part(share)))
+        if found or population.best[0] >= prefix(_FAR * k)[0]:
+            return found
+        k, share = 2 * k, _PROBE_SHARE
+    return None
 
 
 def _reaching(problem: Problem, results: Iterator[Found]) -> Found | None:

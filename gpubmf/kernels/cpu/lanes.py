@@ -1,7 +1,7 @@
 """A vector type for kernels: a *lane* is eight words.
 
 LLVM maps a lane to one AVX-512 register, two of AVX2 or four of NEON, so one kernel serves every
-processor. Lanes support ``& | ^ ~ +``. `load` and `store` never pass the end of their line.
+processor. Lanes support ``& | ^ ~ + - *``. `load` and `store` never pass the end of their line.
 """
 
 import operator
@@ -175,6 +175,29 @@ def times(builder: Any, a: Any, b: Any) -> Any:
     return builder.mul(builder.and_(a, low), builder.and_(b, low))
 
 
+@_instruction(_lane, _lane, _lane)
+def is_below(builder: Any, a: Any, b: Any) -> Any:
+    """A full word where that of `a` is less than that of `b`, as signed numbers; else an empty."""
+    return builder.sext(builder.icmp_signed("<", a, b), _WORDS)
+
+
+@_instruction(_lane, _lane, _int)
+def clipped(builder: Any, lane: Any, most: Any) -> Any:
+    """Each word, as a signed number, brought into the range from 0 to `most`."""
+    lane = _call(builder, "llvm.smax.v8i64", _WORDS, lane, _WORDS(None))
+    return _call(builder, "llvm.smin.v8i64", _WORDS, lane, _splat(builder, most))
+
+
+@_instruction(_lane, None, _lane)
+def look_up(builder: Any, table: Any, indices: Any) -> Any:
+    """``table[indices]``."""
+    entries = _WORDS(None)
+    for at in map(_I32, range(LANE)):
+        entry = builder.load(builder.gep(table[0], [builder.extract_element(indices, at)]))
+        entries = builder.insert_element(entries, entry, at)
+    return entries
+
+
 @_instruction(_int, _lane)
 def total(builder: Any, lane: Any) -> Any:
     """The sum of the words."""
@@ -249,6 +272,8 @@ for _symbol, _in_place, _name in (
     (operator.or_, operator.ior, "or_"),
     (operator.xor, operator.ixor, "xor"),
     (operator.add, operator.iadd, "add"),
+    (operator.sub, operator.isub, "sub"),
+    (operator.mul, operator.imul, "mul"),
 ):
     _operator(_symbol, _name)
     _operator(_in_place, _name)

@@ -135,6 +135,7 @@ HELPER void tally(i64* entry, const Team& team, bool is_real, bool joins, bool i
 }
 
 // It takes the items from `first` to `last`: the lines of one warp or block, in one chain.
+// `unknown`, `tallies`, and `indices` with `bounds` may be null.
 template <class Line, bool BY_BLOCK>
 HELPER void resample(const word* codes, word* drawn, const word* other_codes, const word* patterns,
                      const word* ones, const word* unknown, const int* indices, const i64* bounds,
@@ -146,7 +147,7 @@ HELPER void resample(const word* codes, word* drawn, const word* other_codes, co
     const int words = parts(m, 64), code_words = parts(k, 64), per_block = BY_BLOCK ? 1 : WARPS;
     const i64 groups = parts(n, team.per_warp),
               own_first = first + blockIdx.x * per_block + warp() % per_block;
-    const bool keeps_tallies = !BY_BLOCK || warp() == 0;
+    const bool keeps_tallies = tallies && (!BY_BLOCK || warp() == 0);
     auto sum = [&](word counts) { return BY_BLOCK ? (word)block_sum(counts) : team.sum(counts); };
     auto wait = [] { BY_BLOCK ? __syncthreads() : __syncwarp(); };
 
@@ -169,7 +170,7 @@ HELPER void resample(const word* codes, word* drawn, const word* other_codes, co
         Line line(packed, listing, member, stride);
         unsigned* code = (unsigned*)(drawn + at);
         const i64* odds = all_odds + chain * k * 3;
-        i64* entry = tallies + chain * (k + 1) * TALLIES;
+        i64 entry = chain * (k + 1) * TALLIES;
 
 #pragma unroll 1
         for (unsigned factor = 0; factor < k; factor++, odds += 3, entry += TALLIES) {
@@ -181,7 +182,8 @@ HELPER void resample(const word* codes, word* drawn, const word* other_codes, co
             const i64 *row = logistic + 3 * (GRID_REACH + step), chance = row[CHANCE];
             bool joins = chance == CERTAIN;
             if (chance && !joins) joins = (i64)(draw(keys[chain], i * k + factor) >> 32) < chance;
-            if (keeps_tallies) tally(entry, team, is_real, joins, true, row[joins], counts);
+            if (keeps_tallies)
+                tally(tallies + entry, team, is_real, joins, true, row[joins], counts);
 
             if (!__any_sync(ALL, joins != was_in)) continue;
             wait();
@@ -189,8 +191,9 @@ HELPER void resample(const word* codes, word* drawn, const word* other_codes, co
             wait();
             if (joins != was_in) line.follow_code();
         }
+        if (!tallies) continue;
         const word covered = sum(line.count_covered());
-        if (keeps_tallies) tally(entry, team, is_real, true, false, 0, covered);
+        if (keeps_tallies) tally(tallies + entry, team, is_real, true, false, 0, covered);
     }
 }
 

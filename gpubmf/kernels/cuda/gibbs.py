@@ -22,14 +22,20 @@ _LOADS_OF_A_DRAW = 8
 
 @checked(gibbs.resample, search_trials.resample)
 def resample(
-    codes: Lines, other_codes: Lines, side: gibbs.Side, odds: Array, keys: Array
-) -> tuple[Lines, Array]:
+    codes: Lines,
+    other_codes: Lines,
+    side: gibbs.Side,
+    odds: Array,
+    keys: Array,
+    tallied: bool = True,
+) -> tuple[Lines, Array | None]:
     (b, n, _), k, words = codes.shape, odds.shape[1], side.ones.shape[1]
     team = team_size(b * n, words, _BUSY_THREADS, _HELD_WORDS)
     kernel = _kernel_for(words, team, is_listed=side.listing is not None)
     lines_of_item = 1 if kernel.per_block == BY_BLOCK else WARP // team
 
-    drawn, tallies = runtime.lines(*codes.shape), cupy.zeros((b, k + 1, 4), dtype=cupy.int64)
+    drawn = runtime.lines(*codes.shape)
+    tallies = cupy.zeros((b, k + 1, 4), dtype=cupy.int64) if tallied else None
     factors = codes, drawn, other_codes, primitives.transpose(other_codes, k)
     cells = side.ones, side.unknown, *(side.listing or (None, None, False))
     given = *factors, *cells, odds, keys, side.logistic, tallies, n, side.width, k, team

@@ -88,6 +88,7 @@ def resample(run: Run, put: Put) -> Iterator[Array]:
             forms += [side.listed(lists_zeros=True), side.listed(lists_zeros=False)]
         for form in forms:
             yield from run(*codes, form, odds, keys)
+        yield run(*codes, side, odds, keys, tallied=False)[0]
 
 
 def descend(run: Run, put: Put) -> Iterator[Array]:

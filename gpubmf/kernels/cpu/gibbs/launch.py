@@ -13,8 +13,8 @@ from gpubmf.kernels.primitives import transpose
 from gpubmf.kernels.threads import spread
 from gpubmf.kernels.words import WORD
 
-_MOST_TILE_LANES = 2048
-"""A tile has a lane for each word of each factor, and must stay in the cache."""
+_MOST_TILE_LANES = 1024
+"""A tile has a lane for each word of each factor, and they must stay in the cache."""
 _CROSSING_NS = 5
 
 Slice = Callable[[Chains, int, int], None]
@@ -22,19 +22,26 @@ Slice = Callable[[Chains, int, int], None]
 
 
 def resample(
-    codes: np.ndarray, other_codes: np.ndarray, side: Side, odds: np.ndarray, keys: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+    codes: np.ndarray,
+    other_codes: np.ndarray,
+    side: Side,
+    odds: np.ndarray,
+    keys: np.ndarray,
+    tallied: bool = True,
+) -> tuple[np.ndarray, np.ndarray | None]:
     (b, n, code_words), k, words = codes.shape, odds.shape[1], side.ones.shape[1]
     patterns, drawn, tallies = transpose(other_codes, k), codes.copy(), []
+    entries = k + 1
     if side.listing:
         run, items = _on_lists(side, dense(other_codes), patterns), b * n
     elif k * words <= _MOST_TILE_LANES:
-        run, items = _on_short_lines(side, k, code_words), b * -(-n // LANE)
+        run, items = _on_short_lines(side, k, code_words), b * -(-n // short.LINES)
+        entries *= tallied
     else:
         run, items = _on_long_lines(side, patterns), b * n
 
     def work(start: int, stop: int) -> None:
-        own_tallies = np.zeros((b, k + 1, 4), np.int64)
+        own_tallies = np.zeros((b, entries, 4), np.int64)
         run(
             Chains(drawn, patterns, dense(odds), dense(keys), side.logistic, own_tallies),
             start,
@@ -43,7 +50,7 @@ def resample(
         tallies.append(own_tallies)
 
     spread(work, items, b * side.nanoseconds(k))
-    return drawn, sum(tallies[1:], start=tallies[0])
+    return drawn, sum(tallies[1:], start=tallies[0]) if tallied else None
 
 
 def _lines(side: Side) -> tuple[np.ndarray, np.ndarray]:
@@ -53,8 +60,8 @@ def _lines(side: Side) -> tuple[np.ndarray, np.ndarray]:
 
 def _on_short_lines(side: Side, k: int, code_words: int) -> Slice:
     def run(chains: Chains, start: int, stop: int) -> None:
-        tile = short.Tile.of(k, side.ones.shape[1], code_words)
-        short.resample(chains, *_lines(side), tile, start, stop)
+        tiles = short.Tiles.of(k, side.ones.shape[1], code_words)
+        short.resample(chains, *_lines(side), tiles, start, stop)
 
     return run
 

@@ -1,36 +1,54 @@
 """The resample kernel for short packed lines. A lane holds one word of each of eight lines.
 
-So nothing is summed across a lane, and no branch depends on a draw.
+So nothing is summed across a lane, and no branch depends on a draw. Each draw of a line waits for
+the one before, so a few such *tiles* take turns, and the processor overlaps their work.
 """
 
-from typing import Any, NamedTuple, TypeAlias
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from gpubmf.kernels.cpu.gibbs.steps import HALF, Chains, ones_and_zeros, toss
+from gpubmf.kernels.cpu.draws import draws
+from gpubmf.kernels.cpu.gibbs.steps import HALF, Chains, ones_and_zeros
 from gpubmf.kernels.cpu.jit import Lines, OutLine, OutLines, OutStack, inline, kernel
 from gpubmf.kernels.cpu.lanes import (
     LANE,
-    load,
+    Lane,
+    clipped,
+    is_below,
+    load_whole,
+    look_up,
     ones_in,
-    popcount,
     shift_down,
     shift_up,
     splat,
-    store,
+    store_whole,
+    times,
     total,
 )
-from gpubmf.kernels.gibbs import ONES, SIZE, SURPRISE, ZEROS
+from gpubmf.kernels.cpu.room import aligned_copy
+from gpubmf.kernels.gibbs import (
+    CHANCE,
+    COST,
+    GRID_BITS,
+    GRID_REACH,
+    ONES,
+    PENALTY,
+    REWARD,
+    SIZE,
+    SURPRISE,
+    ZEROS,
+)
 
-Lane: TypeAlias = Any
-"""Eight words. Its type exists only inside Numba."""
-
+TILES = 4
+LINES = TILES * LANE
 _ALL = np.uint64(2**64 - 1)
-_EACH_LINE = np.uint64(1) << np.arange(LANE, dtype=np.uint64)
+_PLACES = np.arange(LANE, dtype=np.uint64)
 
 
-class Tile(NamedTuple):
-    """Scratch for eight lines. The last axis of each array is the line."""
+class Tiles(NamedTuple):
+    """Scratch for `LINES` lines. The last axis of each array is the line."""
 
     ones: OutLines
     known: OutLines
@@ -42,99 +60,133 @@ class Tile(NamedTuple):
     sums: OutLine
 
     @classmethod
-    def of(cls, k: int, words: int, code_words: int) -> "Tile":
+    def of(cls, k: int, words: int, code_words: int) -> "Tiles":
         shapes = (words,), (words,), (words,), (k, words), (code_words,), ()
-        return cls(*(np.zeros((*shape, LANE), np.uint64) for shape in shapes))
+        rooms = (aligned_copy(np.zeros((math.prod(shape), LINES), np.uint64)) for shape in shapes)
+        return cls(
+            *(room.reshape(*shape, LINES) for room, shape in zip(rooms, shapes, strict=True))
+        )
 
 
 @inline
 def _as_mask(bits: Lane) -> Lane:
     """A lane of 0 and 1 as empty and full words."""
-    return ~(bits + splat(_ALL))
+    return splat(0) - bits
 
 
 @inline
-def _fill(tile: Tile, ones: Lines, unknown: Lines, top: int, height: int) -> None:
+def _fill(tiles: Tiles, ones: Lines, unknown: Lines, top: int, height: int) -> None:
     for w in range(ones.shape[1]):
-        store(tile.known[w], 0, splat(0))
         for t in range(height):
-            tile.ones[w, t] = ones[top + t, w]
-            tile.known[w, t] = ~unknown[top + t, w] if unknown.shape[1] else _ALL
+            tiles.ones[w, t] = ones[top + t, w]
+            tiles.known[w, t] = ~unknown[top + t, w] if unknown.shape[1] else _ALL
+        for t in range(height, LINES):
+            tiles.known[w, t] = 0
 
 
 @inline
-def _find_later(tile: Tile, patterns: Lines) -> None:
+def _find_later(tiles: Tiles, patterns: Lines, at: int) -> None:
     k, words = patterns.shape
     for w in range(words):
-        store(tile.later[k - 1, w], 0, splat(0))
-        store(tile.earlier[w], 0, splat(0))
+        store_whole(tiles.later[k - 1, w], at, splat(0))
+        store_whole(tiles.earlier[w], at, splat(0))
     for factor in range(k - 1, 0, -1):
-        members = _as_mask(shift_down(load(tile.codes[factor >> 6], 0), factor & 63) & splat(1))
+        code = load_whole(tiles.codes[factor >> 6], at)
+        members = _as_mask(shift_down(code, factor & 63) & splat(1))
         for w in range(words):
-            cells = load(tile.later[factor, w], 0) | members & splat(patterns[factor, w])
-            store(tile.later[factor - 1, w], 0, cells)
+            cells = load_whole(tiles.later[factor, w], at) | members & splat(patterns[factor, w])
+            store_whole(tiles.later[factor - 1, w], at, cells)
 
 
 @inline
-def _count(tile: Tile, cells: Lane, w: int) -> Lane:
-    known = cells & load(tile.known[w], 0)
-    return shift_up(ones_in(known & load(tile.ones[w], 0)), HALF) + ones_in(known)
+def _count(tiles: Tiles, cells: Lane, w: int, at: int) -> Lane:
+    known = cells & load_whole(tiles.known[w], at)
+    return shift_up(ones_in(known & load_whole(tiles.ones[w], at)), HALF) + ones_in(known)
 
 
 @inline
-def _draw_factor(
-    chains: Chains, tile: Tile, chain: int, top: int, height: int, factor: int
-) -> None:
-    pattern, sums = chains.patterns[chain, factor], splat(0)
-    for w in range(len(pattern)):
-        taken = load(tile.earlier[w], 0) | load(tile.later[factor, w], 0)
-        sums += _count(tile, splat(pattern[w]) & ~taken, w)
-    store(tile.sums, 0, sums)
+def _count_own(tiles: Tiles, patterns: Lines, factor: int, at: int) -> None:
+    sums = splat(0)
+    for w in range(patterns.shape[1]):
+        taken = load_whole(tiles.earlier[w], at) | load_whole(tiles.later[factor, w], at)
+        sums += _count(tiles, splat(patterns[factor, w]) & ~taken, w, at)
+    store_whole(tiles.sums, at, sums)
 
-    joined = surprises = 0
-    for t in range(height):
-        ones, zeros = ones_and_zeros(np.int64(tile.sums[t]))
-        joins, surprise = toss(chains, chain, top + t, factor, ones, zeros)
-        joined |= int(joins) << t
-        surprises += surprise
-    bits = ones_in(splat(joined) & load(_EACH_LINE, 0))
-    members = _as_mask(bits)
-    ones, zeros = ones_and_zeros(total(sums & members))
-    tally = chains.tallies[chain, factor]
-    tally[SIZE] += popcount(np.uint64(joined))
-    tally[SURPRISE] += surprises
-    tally[ONES] += ones
-    tally[ZEROS] += zeros
 
-    code, place = tile.codes[factor >> 6], factor & 63
-    store(code, 0, load(code, 0) & ~shift_up(splat(1), place) | shift_up(bits, place))
-    for w in range(len(pattern)):
-        store(tile.earlier[w], 0, load(tile.earlier[w], 0) | members & splat(pattern[w]))
+@inline
+def _toss(chains: Chains, tiles: Tiles, chain: int, top: int, height: int, factor: int) -> None:
+    """`steps.toss` for whole lanes. It turns each of the sums into 1 if the line joins, else 0."""
+    odds, (steps, parts) = chains.odds[chain, factor], chains.logistic.shape
+    k, table = chains.odds.shape[1], chains.logistic[0]
+    sizes = surprises = cells = splat(0)
+    for at in range(0, height, LANE):
+        sums, places = load_whole(tiles.sums, at), splat(at) + load_whole(_PLACES, 0)
+        ones = shift_down(sums, HALF)
+        zeros = sums - shift_up(ones, HALF) - ones
+        log_odds = splat(odds[REWARD]) * ones - splat(odds[PENALTY]) * zeros - splat(odds[COST])
+        on_grid = clipped(log_odds + splat(GRID_REACH << GRID_BITS), (steps << GRID_BITS) - 1)
+        rows = times(shift_down(on_grid, GRID_BITS), splat(parts))
+        luck = draws(chains.keys[chain], (splat(top) + places) * splat(k) + splat(factor))
+        is_real = is_below(places, splat(height))
+        joins = is_real & is_below(shift_down(luck, HALF), look_up(table, rows + splat(CHANCE)))
+        store_whole(tiles.sums, at, joins & splat(1))
+        if chains.tallies.size:
+            sizes += joins & splat(1)
+            surprises += is_real & look_up(table, rows + (joins & splat(1)))
+            cells += joins & sums
+    if chains.tallies.size:
+        tally, (own_ones, own_zeros) = chains.tallies[chain, factor], ones_and_zeros(total(cells))
+        tally[SIZE] += total(sizes)
+        tally[SURPRISE] += total(surprises)
+        tally[ONES] += own_ones
+        tally[ZEROS] += own_zeros
+
+
+@inline
+def _join(tiles: Tiles, patterns: Lines, factor: int, at: int) -> None:
+    joins, code, place = load_whole(tiles.sums, at), tiles.codes[factor >> 6], factor & 63
+    others = load_whole(code, at) & ~shift_up(splat(1), place)
+    store_whole(code, at, others | shift_up(joins, place))
+    for w in range(patterns.shape[1]):
+        cells = load_whole(tiles.earlier[w], at) | _as_mask(joins) & splat(patterns[factor, w])
+        store_whole(tiles.earlier[w], at, cells)
+
+
+@inline
+def _tally_cover(chains: Chains, tiles: Tiles, chain: int, height: int) -> None:
+    sums = splat(0)
+    for at in range(0, height, LANE):
+        for w in range(len(tiles.earlier)):
+            sums += _count(tiles, load_whole(tiles.earlier[w], at), w, at)
+    ones, zeros = ones_and_zeros(total(sums))
+    chains.tallies[chain, -1, ONES] += ones
+    chains.tallies[chain, -1, ZEROS] += zeros
 
 
 @kernel
 def resample(
-    chains: Chains, ones: Lines, unknown: Lines, tile: Tile, start: int, stop: int
+    chains: Chains, ones: Lines, unknown: Lines, tiles: Tiles, start: int, stop: int
 ) -> None:
-    """An item is eight lines of a chain. `unknown` may have no words."""
+    """An item is `LINES` lines of a chain. `unknown` and the tallies may be empty."""
     (b, n, code_words), k = chains.codes.shape, chains.odds.shape[1]
     for item in range(start, stop):
-        top, chain = LANE * (item // b), item % b
-        height = min(LANE, n - top)
+        top, chain = LINES * (item // b), item % b
+        height, patterns = min(LINES, n - top), chains.patterns[chain]
         if chain == 0 or item == start:
-            _fill(tile, ones, unknown, top, height)
+            _fill(tiles, ones, unknown, top, height)
         for t in range(height):
             for v in range(code_words):
-                tile.codes[v, t] = chains.codes[chain, top + t, v]
-        _find_later(tile, chains.patterns[chain])
+                tiles.codes[v, t] = chains.codes[chain, top + t, v]
+        for at in range(0, height, LANE):
+            _find_later(tiles, patterns, at)
         for factor in range(k):
-            _draw_factor(chains, tile, chain, top, height, factor)
+            for at in range(0, height, LANE):
+                _count_own(tiles, patterns, factor, at)
+            _toss(chains, tiles, chain, top, height, factor)
+            for at in range(0, height, LANE):
+                _join(tiles, patterns, factor, at)
         for t in range(height):
             for v in range(code_words):
-                chains.codes[chain, top + t, v] = tile.codes[v, t]
-        sums = splat(0)
-        for w in range(ones.shape[1]):
-            sums += _count(tile, load(tile.earlier[w], 0), w)
-        covered_ones, covered_zeros = ones_and_zeros(total(sums))
-        chains.tallies[chain, k, ONES] += covered_ones
-        chains.tallies[chain, k, ZEROS] += covered_zeros
+                chains.codes[chain, top + t, v] = tiles.codes[v, t]
+        if chains.tallies.size:
+            _tally_cover(chains, tiles, chain, height)
