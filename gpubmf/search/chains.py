@@ -21,7 +21,7 @@ _SELECTIONS = 20
 _ROUNDS_PER_LOOK = 24
 _LEAST_LOOKS = 8
 """Where the budget has few rounds, the host looks in more often."""
-_ROUNDS_PER_FACTOR = 40
+_ROUNDS_PER_FACTOR = 30
 _MOST_CHAINS = 256
 _COPIES = 6
 """The chains as they stand, their trials, their best, and temporaries."""

@@ -23,10 +23,10 @@ from gpubmf.search.problem import Found, Problem
 from gpubmf.search.relaxation import relaxed, relaxing_work
 from gpubmf.search.rounds import Rounds
 
-_FIRST_SWEEPS, _TYPICAL_SWEEPS, _LAST_SWEEPS = 3, 8, 20
+_FIRST_SWEEPS, _TYPICAL_SWEEPS, _LAST_SWEEPS = 2, 8, 60
 """The length of an anneal, in the course of a run."""
 _CROSSOVER_SHARE = 0.7
-_ROUNDS_SHARE = 0.2
+_ROUNDS_SHARE = 0.1
 """The work of a generation's local search, as a share of that of its anneal."""
 _SIZE_PER_ROOT = 2
 """A run begins with this many members, times the root of the number of children to come."""

@@ -83,6 +83,12 @@ class Race:
         """Whether the other runners are next to nothing beside the chains."""
         return not self.has_rivals or self.shares[_CHAINS] > _CLEAR_LEAD
 
+    def retire_losing_swaps(self) -> None:
+        """Go on with the chains alone, if they lead and have been winning."""
+        self.has_rivals &= not (
+            self.chains_lead and self.shares[_CHAINS] > self._first_shares[_CHAINS]
+        )
+
     def shortest_lap(self, k: int) -> float:
         """The least work in which a lap can be expected to mend a solution with k factors."""
         if self.has_rivals:
@@ -152,6 +158,8 @@ class Race:
             if budget.used < 1:
                 yield self._run_chains(budget)
             return
+        if self.chains_lead and budget.left < self._swaps.loading_work:
+            return  # It would use up the chains' share.
         # Long walks go deeper, and short ones bring more rectangles to the pool.
         length = self._swaps.ample_work(self._k) * self._rng.choice(_WALK_LENGTHS)
         walks = max(1, round(budget.left / length))

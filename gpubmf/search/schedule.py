@@ -95,6 +95,8 @@ def _portfolio(
 
 
 def _laps(race: Race, budget: Budget) -> Iterator[Found]:
+    """The race, after its trial."""
+    race.retire_losing_swaps()
     lengths = list(_LAPS[: 1 + race.has_rivals * int(budget.left / _WORK_PER_LAP)])
     while budget.used < 1:
         if race.chains_lead:  # They do better in one long anneal than in several.

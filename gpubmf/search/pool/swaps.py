@@ -26,6 +26,8 @@ _SLICES = 24
 _SWAPS_PER_FACTOR = 800
 # Work, in nanoseconds.
 _WALK_OVERHEAD, _SLICE_OVERHEAD = 500_000, 40_000
+_LOADING_WORK = 20
+"""For each one: to take the last walk's factors off the board, and lay the new ones."""
 _LONGEST_SLICE = 10_000_000
 _CELLS_IN_CACHE, _MOST_SLOWDOWN = 500_000, 2.2
 _REPORT_WORK = 200_000_000
@@ -51,6 +53,11 @@ class Swaps:
             joins=np.empty(max(layout.worth.shape), dtype=np.uint8),
         )
         self._exponentials = rng.exponential(size=_TOLERANCES)
+
+    @property
+    def loading_work(self) -> float:
+        """Roughly what a walk takes before its first swap."""
+        return _WALK_OVERHEAD + _LOADING_WORK * self._slowdown * self._ones
 
     def ample_work(self, k: int) -> float:
         """The work beyond which several walks do better than a single one."""

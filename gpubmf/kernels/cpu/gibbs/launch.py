@@ -1,5 +1,7 @@
 """Choosing and launching a resample kernel."""
 
+import functools
+import threading
 from collections.abc import Callable
 
 import numpy as np
@@ -58,9 +60,15 @@ def _lines(side: Side) -> tuple[np.ndarray, np.ndarray]:
     return dense(side.ones), dense(unknown)
 
 
+@functools.lru_cache(maxsize=64)
+def _tiles_of(thread: int, k: int, words: int, code_words: int) -> short.Tiles:
+    """Each thread keeps its scratch. On a small matrix, making it takes as long as a slice."""
+    return short.Tiles.of(k, words, code_words)
+
+
 def _on_short_lines(side: Side, k: int, code_words: int) -> Slice:
     def run(chains: Chains, start: int, stop: int) -> None:
-        tiles = short.Tiles.of(k, side.ones.shape[1], code_words)
+        tiles = _tiles_of(threading.get_ident(), k, side.ones.shape[1], code_words)
         short.resample(chains, *_lines(side), tiles, start, stop)
 
     return run
