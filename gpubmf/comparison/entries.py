@@ -4,7 +4,7 @@ import inspect
 import itertools
 import json
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from gpubmf.factors.factorization import Factorization
 
 Runnable = tuple[str | Callable[..., Any], Mapping[str, Any]]
 """A built-in method's name or a function, with its options."""
-Entry: TypeAlias = Any
+type Entry = Any
 """A name, a function, a `Runnable`, finished factors, or a mapping from data sets to those."""
 Entries = Iterable[Entry] | Mapping[str, Entry]
 """The methods of a comparison, with or without labels."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from gpubmf.cluster import Task as Job
 from gpubmf.cluster import run_all
@@ -19,7 +19,7 @@ from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.search.rank import boolean_rank
 
 Progress = Callable[[int, int], None]
-Client: TypeAlias = Any
+type Client = Any
 """Of Dask, or None."""
 
 

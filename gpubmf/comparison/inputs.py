@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Hashable, Iterator, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from gpubmf.datasets.families import Family, Level
 from gpubmf.datasets.synthetic import Planted
@@ -16,7 +16,7 @@ from gpubmf.matrix.thresholds import ThresholdLike
 
 DataLike = MatrixLike | Planted | Mapping[Any, Any]
 """A matrix, a planted one, a family of those, or a mapping from names to any of them."""
-Masks: TypeAlias = Any
+type Masks = Any
 """The unknown cells of the one data set, or of several by name."""
 
 

@@ -1,7 +1,7 @@
 """The main jobs, on planted data of any shape."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,7 +21,7 @@ class Inputs(NamedTuple):
     batch: list[Factorization]
 
 
-Job: TypeAlias = Callable[[Inputs, str], object]
+type Job = Callable[[Inputs, str], object]
 """Does its work on the named device. Two of its results are ``==`` if they agree."""
 
 

@@ -5,13 +5,12 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 from gpubmf.doctor import clock
 from gpubmf.doctor.jobs import JOBS, Inputs, Job, plant
 from gpubmf.kernels import card, devices, host
 
-Shape: TypeAlias = tuple[int, int]
+type Shape = tuple[int, int]
 
 _BYTES_PER_CELL = 2
 """Room for 16 packed copies of the matrix, which is more than any of the jobs holds."""

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property, partial
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, overload
 
 import numpy as np
 from array_api_compat import is_array_api_obj, is_dask_array
@@ -273,7 +273,7 @@ class Factorization:
         return f"<Factorization of {self.shape[0]:,} x {self.shape[1]:,}{by}: {factors}{why}>"
 
 
-FactorsLike: TypeAlias = Factorization | tuple[MatrixLike, MatrixLike]
+type FactorsLike = Factorization | tuple[MatrixLike, MatrixLike]
 """A result of ours, or the matrices (A, B) of any tool."""
 
 

@@ -3,11 +3,11 @@
 The functions take numbers or NumPy arrays, and all but one also compile under Numba.
 """
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-Numbers: TypeAlias = Any
+type Numbers = Any
 """A number, or a NumPy array of them."""
 
 

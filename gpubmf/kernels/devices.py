@@ -4,7 +4,7 @@ import functools
 import re
 import sys
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, cast
 
 import array_api_compat
 import numpy as np
@@ -13,20 +13,19 @@ from gpubmf.errors import CardFullError, DeviceError, TooLargeError
 from gpubmf.kernels import host, startup
 from gpubmf.kernels.startup import gpu_problem
 
-Array: TypeAlias = Any
+type Array = Any
 """An array of any array-API library. They share no type that a checker knows."""
-Line: TypeAlias = Array
+type Line = Array
 """A set of indices, 64 to a uint64 word, with zeros past its width: ([n],)."""
-Lines: TypeAlias = Array
+type Lines = Array
 """Several lines of one width, (p, [n]), or a stack of such."""
-Extents: TypeAlias = Lines
+type Extents = Lines
 """The rows of each of k factors, (k, [n])."""
-Intents: TypeAlias = Lines
+type Intents = Lines
 """The columns of each of k factors, (k, [m])."""
-Cells: TypeAlias = Lines
+type Cells = Lines
 """A set of cells, packed by column: (m, [n])."""
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 DEVICES = ("auto", "cpu", "cuda")
 _TOO_SMALL_TO_ASK = 1 << 24
@@ -154,7 +153,7 @@ def is_card_full(error: BaseException) -> bool:
     return startup.cuda_status(error) == startup.OUT_OF_MEMORY
 
 
-def minds_the_card(function: Function) -> Function:
+def minds_the_card[Function: Callable[..., Any]](function: Function) -> Function:
     """Let `function` raise `CardFullError` when the card is full, and `DeviceError` after a fork.
 
     The exports of `gpubmf` need no such decorator: `guard.guard_exports` gives it to them.

@@ -8,10 +8,10 @@ from typing import Any, cast
 import numpy as np
 
 from gpubmf.kernels import settings, watch
-from gpubmf.kernels.devices import Array, Function, minds_the_card, on_gpu
+from gpubmf.kernels.devices import Array, minds_the_card, on_gpu
 
 
-def primitive(definition: Function) -> Function:
+def primitive[Function: Callable[..., Any]](definition: Function) -> Function:
     """Let the kernel of the same name, if there is one, stand in for an array-API definition.
 
     The first argument is an array, or a tuple that starts with one. Its library picks the kernel.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,7 +27,7 @@ class Stakes(NamedTuple):
     weights: Weights
 
 
-Winner: TypeAlias = tuple[Box, int, int]
+type Winner = tuple[Box, int, int]
 """A rectangle that was covered, its score, and the zeros in it."""
 
 

@@ -5,14 +5,9 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar
 
 from gpubmf.errors import GpubmfError, TooLargeError
 from gpubmf.kernels.devices import minds_the_card
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
-Class = TypeVar("Class", bound=type)
 
 _OPERATORS = ("__array__", "__eq__", "__getitem__", "__repr__")
 """The special methods that compute on a device."""
@@ -20,7 +15,9 @@ _NO_ROOM_FOR_A_LIBRARY = "failed to map segment from shared object"
 """What Linux says when an import meets the limit of the address space."""
 
 
-def _guarded(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+def _guarded[**Arguments, Result](
+    function: Callable[Arguments, Result],
+) -> Callable[Arguments, Result]:
     """Let `function` raise `TooLargeError` when the memory of the card or the host runs out."""
     on_the_card = minds_the_card(function)
 
@@ -48,7 +45,7 @@ def _is_out_of_memory(error: BaseException | None) -> bool:
     return _NO_ROOM_FOR_A_LIBRARY in str(error) or _is_out_of_memory(error.__context__)
 
 
-def methods_mind_the_card(kind: Class) -> Class:
+def methods_mind_the_card[Class: type](kind: Class) -> Class:
     """Guard the public methods of a class.
 
     Properties are left quick. They reach the card through a method or a primitive, which minds it.

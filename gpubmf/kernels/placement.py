@@ -7,7 +7,7 @@ and taken at a fraction, and `gpubmf doctor --time` shows how well they hold on 
 import math
 import sys
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,8 +36,6 @@ _TRANSFER_BYTES_PER_SECOND = 8e9
 _TRANSFER_SECONDS = 50e-6
 _NEVER_WORTH_MOVING = _TRANSFER_SECONDS * _CORE_WORDS_PER_SECOND
 """One core visits so many words before anything has reached the card."""
-
-Result = TypeVar("Result")
 
 
 class Job(NamedTuple):
@@ -115,11 +113,13 @@ def place(home: Array, device: str, job: Job) -> Array:
 
 
 @minds_the_card
-def _run(work: Callable[[Array], Result], home: Array, device: str, job: Job) -> Result:
+def _run[Result](work: Callable[[Array], Result], home: Array, device: str, job: Job) -> Result:
     return work(place(home, device, job))
 
 
-def run_placed(work: Callable[[Array], Result], home: Array, device: str, job: Job) -> Result:
+def run_placed[Result](
+    work: Callable[[Array], Result], home: Array, device: str, job: Job
+) -> Result:
     """Call `work` with the array that `place` gives. Under "auto", a full card means the CPU."""
     try:
         return _run(work, home, device, job)

@@ -6,15 +6,12 @@ import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 from gpubmf.kernels import host, settings, watch
 
 _WORTH_A_THREAD_NS = 150_000
 _SLICE_NS = 20_000_000
 _WAIT_SECONDS = 0.1
-
-Result = TypeVar("Result")
 
 
 @functools.cache
@@ -84,7 +81,7 @@ def _in_the_pool(work: Callable[[], None]) -> Future[None]:
     return future
 
 
-def result_of(future: Future[Result]) -> Result:
+def result_of[Result](future: Future[Result]) -> Result:
     """Wait for a future, of a thread or of Dask, in short spells.
 
     On Windows, Ctrl-C is not seen until a wait has ended.

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Sequence
 from numbers import Number
 from os import PathLike
-from typing import NoReturn, Protocol, TypeAlias
+from typing import NoReturn, Protocol
 
 import numpy as np
 from array_api_compat import is_array_api_obj, is_torch_array
@@ -36,7 +36,7 @@ class _HasShape(Protocol):
     def shape(self) -> tuple[int, ...]: ...
 
 
-MatrixLike: TypeAlias = _HasShape | Sequence[object]
+type MatrixLike = _HasShape | Sequence[object]
 """Whatever `as_matrix` takes: an array, sparse matrix, frame, AnnData, BitMatrix or nested list."""
 
 

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Hashable, Iterable, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from gpubmf.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
-Labels: TypeAlias = Sequence[Hashable] | None
+type Labels = Sequence[Hashable] | None
 """``range(n)`` is a frame's default index: numbers that may be names, or mere positions."""
 
 _WHOLE_NUMBER = re.compile(r"-?\d+(\.0)?")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -16,9 +16,9 @@ from gpubmf.matrix.values import Kinds, classify
 if TYPE_CHECKING:
     import pandas as pd
 
-Field: TypeAlias = str | int
+type Field = str | int
 """A column of a table: its heading, or its position from 0."""
-Key: TypeAlias = tuple[Field, ...]
+type Key = tuple[Field, ...]
 """The fields that together name a row or a column."""
 
 KEY_MARK = "+"

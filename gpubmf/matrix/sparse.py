@@ -1,7 +1,7 @@
 """Packing the stored entries of a sparse matrix, a block at a time."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from gpubmf.matrix.values import Locate, classify, in_place, refuse_value, requi
 if TYPE_CHECKING:
     from scipy.sparse import sparray
 
-Entries: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray]
+type Entries = tuple[np.ndarray, np.ndarray, np.ndarray]
 """The rows, the columns and the values of some stored entries."""
 
 UNLISTED = "zero", "unknown"

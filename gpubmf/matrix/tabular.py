@@ -1,7 +1,7 @@
 """A table of any library as a pandas frame."""
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 from gpubmf.errors import InputError
 from gpubmf.kernels.devices import Array, on_gpu, to_host
@@ -9,7 +9,7 @@ from gpubmf.kernels.devices import Array, on_gpu, to_host
 if TYPE_CHECKING:
     import pandas as pd
 
-TableLike: TypeAlias = Array | Mapping[Hashable, Collection[object]] | Sequence[Sequence[object]]
+type TableLike = Array | Mapping[Hashable, Collection[object]] | Sequence[Sequence[object]]
 """A frame or an array of any library, columns by name, or a list of lines."""
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from array_api_compat import is_array_api_obj
@@ -12,7 +12,7 @@ from gpubmf.errors import InputError
 from gpubmf.kernels.devices import Array, adopt, to_host
 from gpubmf.matrix.labels import Labels, as_labels, is_default, order_for, positions_of
 
-ThresholdLike: TypeAlias = float | Sequence[float] | Mapping[Hashable, float] | Array
+type ThresholdLike = float | Sequence[float] | Mapping[Hashable, float] | Array
 """A number; or a list, array, pandas Series or dict with a number for each column."""
 
 
@@ -46,10 +46,10 @@ class ColumnThresholds(NamedTuple):
         return order_for(self.labels, wanted, "column", fill=False) is None
 
 
-Threshold: TypeAlias = float | ColumnThresholds | None
+type Threshold = float | ColumnThresholds | None
 """`threshold=` once it is checked."""
 
-Cutoff: TypeAlias = float | np.ndarray | None
+type Cutoff = float | np.ndarray | None
 """What values are compared with: a number, or an array that broadcasts to their shape."""
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from decimal import Decimal
 from numbers import Real
-from typing import NamedTuple, NoReturn, TypeAlias
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from gpubmf.errors import InputError
 from gpubmf.kernels.devices import Array, beside, namespace
 from gpubmf.matrix.thresholds import Cutoff
 
-Locate: TypeAlias = Callable[[int, int], tuple[int, int]]
+type Locate = Callable[[int, int], tuple[int, int]]
 """From a row and a column in a part of the user's matrix, to those in the whole."""
 
 _NUMBERS = ("boolean", "integer", "floating", "mixed-integer-float", "decimal", "empty")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import numpy as np
 from array_api_compat import is_dask_array
@@ -22,7 +22,6 @@ from gpubmf.quality.tally import tally, tally_blocks
 if TYPE_CHECKING:
     import pandas as pd
 
-Measure = TypeVar("Measure", float, np.ndarray)
 _CURVES = "errors", "undercover", "overcover", "coverage", "precision", "recall"
 _SHOWN_PREFIXES = 11
 
@@ -136,7 +135,7 @@ class Assessment:
         )
 
 
-def combine(q_dbp: Measure, q_afp: Measure, w: float) -> Measure:
+def combine[Measure: (float, np.ndarray)](q_dbp: Measure, q_afp: Measure, w: float) -> Measure:
     """Equation (10)."""
     w = float(checks.share("w", w))
     return w * q_dbp + (1 - w) * q_afp

@@ -4,6 +4,7 @@ import numpy as np
 
 from gpubmf.kernels.devices import Lines, to_host
 from gpubmf.kernels.refit import Batch
+from gpubmf.kernels.words import take
 
 _SAMPLED_WORDS = 16
 """Factors are compared on at most so many words of their rows, and of their columns."""
@@ -11,6 +12,13 @@ _SAME = 0.85
 """Factors with a higher similarity count as the same."""
 _MOST_INHERITED = 0.5
 """The share of its factors that a child may take from the mate."""
+# Work, in nanoseconds.
+_OVERHEAD, _PAIR_WORK = 5_000, 40
+
+
+def crossing_work(k: int) -> float:
+    """Roughly the nanoseconds of `crossover` for one child."""
+    return _OVERHEAD + _PAIR_WORK * k**2
 
 
 def crossover(
@@ -41,9 +49,12 @@ def crossover(
 
 def _jaccard(lines: Lines, parents: np.ndarray, mates: np.ndarray) -> np.ndarray:
     """Of each parent's lines with its mate's, (b, k, k). Two that look empty count as equal."""
-    sample = to_host(lines[:, :, :: -(-lines.shape[2] // _SAMPLED_WORDS)])
-    both = np.zeros((len(parents), sample.shape[1], sample.shape[1]), dtype=np.int16)
-    for words in np.moveaxis(sample, 2, 0):
-        both += np.bitwise_count(words[parents, :, None] & words[mates, None, :])
-    sizes = np.bitwise_count(sample).sum(axis=2, dtype=np.int16)
-    return (both + 1) / (sizes[parents, :, None] + sizes[mates, None, :] - both + 1)
+    sample = lines[:, :, :: -(-lines.shape[2] // _SAMPLED_WORDS)]
+    own, others = np.split(to_host(take(sample, np.concatenate((parents, mates)))), 2)
+    both = np.zeros((len(own), own.shape[1], own.shape[1]), dtype=np.int16)
+    for w in range(own.shape[2]):
+        both += np.bitwise_count(own[:, :, None, w] & others[:, None, :, w])
+    sizes, other_sizes = (
+        np.bitwise_count(side).sum(axis=2, dtype=np.int16) for side in (own, others)
+    )
+    return (both + 1) / (sizes[:, :, None] + other_sizes[:, None, :] - both + 1)

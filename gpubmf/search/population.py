@@ -18,7 +18,7 @@ from gpubmf.kernels.devices import Lines, namespace, require_memory, to_host
 from gpubmf.kernels.refit import COST, Batch
 from gpubmf.kernels.words import chains_to_fill, integers, take
 from gpubmf.search.annealing import SWEEP_OVERHEAD, Annealer
-from gpubmf.search.crossover import crossover
+from gpubmf.search.crossover import crossing_work, crossover
 from gpubmf.search.problem import Found, Problem
 from gpubmf.search.relaxation import relaxed, relaxing_work
 from gpubmf.search.rounds import Rounds
@@ -38,7 +38,6 @@ _LEAST_GENERATIONS = 16
 """A run that could not afford so many has a smaller batch."""
 _WORK_PER_OVERHEAD = 4
 """On a small matrix the batch grows until a sweep is this many times the Python around it."""
-_CROSSOVER_WORK = 15_000
 _COPIES = 12
 """Of each child: its parent, both of its layouts, its rounds' copies, and temporaries."""
 
@@ -81,7 +80,7 @@ class Population:
     @property
     def _child_work(self) -> float:
         anneal = (_TYPICAL_SWEEPS + 1) * self._annealer.sweep_work
-        return _CROSSOVER_WORK + (1 + _ROUNDS_SHARE) * anneal
+        return crossing_work(self._k) + (1 + _ROUNDS_SHARE) * anneal
 
     def _batch_size(self, work: float) -> int:
         """How many children to make at a time."""
@@ -108,8 +107,8 @@ class Population:
             self._add(annealer.anneal(extents, intents, _TYPICAL_SWEEPS))
             budget.spend(work)
             yield
-            children = budget.spent / budget.used / self._child_work
-            if len(self._marks) >= _SIZE_PER_ROOT * math.sqrt(children):
+            children_so_far = budget.spent / self._child_work
+            if budget.used * (len(self._marks) / _SIZE_PER_ROOT) ** 2 >= children_so_far:
                 return
 
     def _generations(self, b: int, budget: Budget) -> Iterator[None]:
@@ -124,7 +123,7 @@ class Population:
             extents, intents = self._offspring(parents)
             children = self._annealer.anneal(extents, intents, sweeps)
             work = self._annealer.work(b, sweeps)
-            budget.spend(work + b * _CROSSOVER_WORK)
+            budget.spend(work + b * crossing_work(self._k))
 
             rounds = rounds or Rounds(self._problem, children, self._rng)
             affordable, unspent = divmod(unspent + _ROUNDS_SHARE * work, rounds.work)

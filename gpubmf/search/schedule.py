@@ -25,7 +25,6 @@ _POPULATION_TRIAL, _RACE_TRIAL, _FOLLOWER_SHARE = 0.11, 0.08, 0.04
 """Shares of what is left. The population's fall as the factors get many and small."""
 _SLOW_START = 1.005
 """The population leads if its trial's cost is below this times the race's, since it gains later."""
-DEBUG = False
 _FIRST_PROBE, _FAR = 16, 4
 """The factors that a population first tries for a coverage, and the multiple that is far more."""
 _FIRST_PROBE_SHARE, _PROBE_SHARE = 0.07, 0.35
@@ -74,13 +73,7 @@ def _portfolio(
     population = Population(problem, k, starts[0], rng)
     yield from population.evolve(budget.part(_POPULATION_TRIAL * race.fewness))
     yield from race.lap(budget.part(_RACE_TRIAL))
-    population_leads = population.best[0] < min(starts[0][0], _SLOW_START * race.best[0])
-    if DEBUG:
-        print(
-            f"   start {starts[0][0]} pop {population.best[0]} race {race.best[0]} few {race.fewness:.2f} used {budget.used:.2f}",
-            population_leads,
-        )
-    if population_leads:
+    if population.best[0] < min(starts[0][0], _SLOW_START * race.best[0]):
         population.admit(race.best)
         yield from population.evolve(budget.part(1 - _FOLLOWER_SHARE))
         race.admit([population.best])
@@ -90,8 +83,6 @@ def _portfolio(
         yield from _laps(race, budget.part(1 - _FOLLOWER_SHARE * race.fewness))
         population.admit(race.best)
         yield from population.evolve(budget.part(1))
-    if DEBUG:
-        print(f"   end pop {population.best[0]} race {race.best[0]}")
 
 
 def _laps(race: Race, budget: Budget) -> Iterator[Found]:

@@ -47,6 +47,9 @@ def test_resample_equals_the_literal_version(backend, form, n, m, k):
     codes = backend(pack_stack(A)), backend(pack_stack(B))
     drawn, tallies = map(to_host, resample(*codes, side, backend(odds), backend(keys)))
     np.testing.assert_array_equal(to_host(codes[0]), pack_stack(A))
+    same, no_tallies = resample(*codes, side, backend(odds), backend(keys), tallied=False)
+    assert (to_host(same) == drawn).all()
+    assert no_tallies is None
     for c in range(2):
         expected, sums = literal(A[c], B[c], ones, ~ones & ~unknown, odds[c], keys[c])
         np.testing.assert_array_equal(drawn[c], pack(expected))

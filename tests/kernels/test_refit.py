@@ -6,10 +6,15 @@ import pytest
 from gpubmf.kernels.devices import to_host
 from gpubmf.kernels.refit import (
     LIKENESS,
+    OWN_SLOT,
     STRANGERS,
+    TOLERANCE_BITS,
+    Batch,
     Rules,
+    Starts,
     Target,
     Terms,
+    accept,
     appraise,
     refit,
     relatives,
@@ -37,7 +42,8 @@ def chains(rng, n, m):
 def target_of(backend, ones, unknown, rules):
     hidden = backend(packed(unknown)) if unknown.any() else None
     supports = backend((ones | unknown).sum(axis=1))
-    return Target(backend(packed(ones)), hidden, supports, ones.shape[1], int(ones.sum()), rules)
+    by_row = backend(packed(ones.T)), backend(packed(unknown.T)) if unknown.any() else None
+    return Target(backend(packed(ones)), hidden, supports, *by_row, int(ones.sum()), rules)
 
 
 def choose(ones, zeros, loads, coin, rules, terms, price):
@@ -72,28 +78,58 @@ def refit_one(A, B, slot, starts, coin, ones, unknown, rules):
     return best[1:]
 
 
+def check_refit(backend, rng, rules, n, m, *, has_unknown, has_starts):
+    """Two of three slots are refitted, in each of two chains."""
+    slots = np.array([[2, 0, 1], [1, 3, 0]])
+    unknown = rng.random((m, n)) < 0.1 * has_unknown
+    ones = (rng.random((m, n)) < rng.choice([0.4, 0.9])) & ~unknown
+    (A, B), coins = chains(rng, n, m), rng.integers(2**64, size=(2, 3), dtype=np.uint64)
+    sources = rng.integers(OWN_SLOT, K, (2, 3, 3))
+    masks, extras = rng.random((2, 2, 3, 3, m)) < np.reshape([0.3, 1 / m], (2, 1, 1, 1, 1))
+    starts = Starts(backend(sources), backend(packed(masks)), backend(packed(extras)))
+    state, target = (
+        (backend(packed(A)), backend(packed(B))),
+        target_of(backend, ones, unknown, rules),
+    )
+    refit(*state, backend(slots), 2, starts if has_starts else None, 2, backend(coins), target)
+
+    for chain, own in enumerate(slots[:, :2]):
+        taken = B[
+            chain, np.where(sources[chain] == OWN_SLOT, slots[chain, :, None], sources[chain])
+        ]
+        made = taken & masks[chain] | extras[chain]
+        if has_starts:
+            A[chain, own] = B[chain, own[own >= rules.fixed]] = False
+        for step, slot in reversed(list(enumerate(own))):
+            own_starts = made[step] if has_starts else B[chain, [slot]]
+            A[chain, slot], B[chain, slot] = refit_one(
+                A[chain], B[chain], slot, own_starts, coins[chain, step], ones, unknown, rules
+            )
+    np.testing.assert_array_equal(to_host(state[0]), packed(A))
+    np.testing.assert_array_equal(to_host(state[1]), packed(B))
+
+
 @pytest.mark.parametrize("name", RULES)
 def test_refit(backend, name):
-    rng, rules, slots = np.random.default_rng(0), RULES[name], np.array([[2, 0], [1, 3]])
+    rng = np.random.default_rng(0)
     for case, (n, m) in enumerate(2 * SHAPES[1:4] + SHAPES[::4]):
-        unknown = rng.random((m, n)) < 0.1 * (case % 2)
-        ones = (rng.random((m, n)) < rng.choice([0.4, 0.9])) & ~unknown
-        (A, B), coins = chains(rng, n, m), rng.integers(2**64, size=(2, 2), dtype=np.uint64)
-        starts = rng.random((2, 2, 3, m)) < 2 / m if case > 2 else None
-        state = backend(packed(A)), backend(packed(B))
-        given = backend(slots), None if starts is None else backend(packed(starts))
-        refit(*state, *given, 2, backend(coins), target_of(backend, ones, unknown, rules))
+        check_refit(backend, rng, RULES[name], n, m, has_unknown=case % 2, has_starts=case > 2)
 
-        for chain, own in enumerate(slots):
-            if starts is not None:
-                A[chain, own] = B[chain, own[own >= rules.fixed]] = False
-            for step, slot in enumerate(own):
-                own_starts = B[chain, [slot]] if starts is None else starts[chain, step]
-                A[chain, slot], B[chain, slot] = refit_one(
-                    A[chain], B[chain], slot, own_starts, coins[chain, step], ones, unknown, rules
-                )
-        np.testing.assert_array_equal(to_host(state[0]), packed(A))
-        np.testing.assert_array_equal(to_host(state[1]), packed(B))
+
+@pytest.mark.parametrize("backend", ["cuda"], indirect=True)
+@pytest.mark.parametrize("name", RULES)
+def test_refit_in_many_blocks_and_a_chain_at_a_time(backend, monkeypatch, name):
+    """It is the way of a large matrix."""
+    from gpubmf.kernels.cuda import pacing
+    from gpubmf.kernels.cuda import refit as launch
+
+    monkeypatch.setattr(launch, "_ONE_BLOCK_WORDS", 0)
+    monkeypatch.setattr(launch, "_LANE_WORDS", 1)
+    monkeypatch.setattr(launch, "_plan", launch._plan.__wrapped__)
+    monkeypatch.setattr(pacing, "LAUNCH_LOADS", 1)
+    rng = np.random.default_rng(1)
+    for case, (n, m) in enumerate([(130, 65), (4200, 7), (7, 4200)]):
+        check_refit(backend, rng, RULES[name], n, m, has_unknown=case % 2, has_starts=case < 2)
 
 
 @pytest.mark.parametrize(("n", "m"), SHAPES)
@@ -127,3 +163,23 @@ def test_relatives(backend, n, m):
         )
         others = sorted(set(range(9)) - set(own), key=lambda f: -kinship[f] * luck[chain, f])
         assert to_host(found)[chain].tolist() == own + others[:4]
+
+
+def test_accept(backend):
+    rng, b = np.random.default_rng(0), 40
+    trial, now, best = batches = [
+        (*rng.integers(2**64, size=(2, b, 3, 2), dtype=np.uint64), rng.integers(6, size=(b, 3)))
+        for _ in range(3)
+    ]
+    tolerances = rng.integers(5, size=b)
+    on_device = [Batch(*map(backend, batch)) for batch in batches]
+    marks = accept(*on_device, backend(tolerances), 1 << TOLERANCE_BITS - 1)
+    for chain in range(b):
+        cost = trial[2][chain, 0]
+        current = trial if cost <= now[2][chain, 0] + tolerances[chain] / 2 else now
+        lowest = trial if cost < best[2][chain, 0] else best
+        for found, expected in zip(on_device, (current, current, lowest), strict=True):
+            for side in range(2):
+                np.testing.assert_array_equal(to_host(found[side])[chain], expected[side][chain])
+        for found, expected in zip(marks, (current, lowest), strict=True):
+            np.testing.assert_array_equal(to_host(found)[chain], expected[2][chain])

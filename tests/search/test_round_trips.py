@@ -1,4 +1,4 @@
-"""What the rounds of the chains cost a GPU. The stand-in counts it exactly."""
+"""What the moves of a search cost a GPU. The stand-in counts it exactly."""
 
 import math
 
@@ -7,7 +7,8 @@ import pytest
 
 import gpubmf
 from gpubmf.engine.budget import Budget
-from gpubmf.engine.method import Goal
+from gpubmf.engine.method import Goal, Solution
+from gpubmf.search.annealing import Annealer
 from gpubmf.search.chains import Chains
 from gpubmf.search.problem import Problem
 
@@ -25,7 +26,9 @@ class Rounds(Budget):
 def chains_on(X, objective, effort=1):
     start = gpubmf.factorize(X, k=10, device="cuda")
     problem = Problem(X, objective, Goal(10), effort)
-    return Chains(problem, [(start.extents, start.intents)], 1, np.random.default_rng(0))
+    return Chains(
+        problem, [Solution(start.extents, start.intents, 0)], 10, 1, np.random.default_rng(0)
+    )
 
 
 @pytest.fixture
@@ -38,10 +41,10 @@ def test_a_round_stays_on_the_card(counting, monkeypatch, objective):
     monkeypatch.setattr(gpubmf.search.chains, "_MOST_CHAINS", 2)  # The counts are the same.
     X = gpubmf.datasets.planted(200, 40, 6, density=0.2, additive=0.05).X.to_device("cuda")
     chains = chains_on(X, objective)
-    list(chains.anneal(Budget(1, math.inf), -1))  # It checks the kernels.
+    list(chains.anneal(Budget(1, math.inf)))  # It checks the kernels.
     with counting() as counted:
-        list(chains.anneal(Rounds(1e15, math.inf), -1))
-    assert counted.launches + counted.fills_and_copies <= 40 * ROUNDS
+        list(chains.anneal(Rounds(1e15, math.inf)))
+    assert counted.launches + counted.fills_and_copies <= 12 * ROUNDS
     assert counted.reads <= ROUNDS / 16
     assert counted.writes == 0
 
@@ -52,10 +55,19 @@ def test_no_chain_has_a_copy_of_the_matrix(counting, cupy):
     pool = cupy.get_default_memory_pool()
     pool.free_all_blocks()
     before = pool.total_bytes()
-    list(chains.anneal(Budget(1, math.inf), -1))
+    list(chains.anneal(Budget(1, math.inf)))
     assert pool.total_bytes() - before < X.columns.nbytes
 
 
 def test_under_a_time_limit_the_chains_fill_the_card(cupy):
     X = gpubmf.datasets.planted(200, 40, 6, density=0.2).X.to_device("cuda")
-    assert chains_on(X, gpubmf.Objective(), effort=math.inf).b >= 512
+    assert chains_on(X, gpubmf.Objective(), effort=math.inf).b >= 256
+
+
+def test_an_anneal_crosses_to_the_host_only_at_its_ends(counted):
+    X = gpubmf.datasets.planted(200, 40, 6, density=0.2, additive=0.05).X.to_device("cuda")
+    start = gpubmf.factorize(X, k=6, device="cuda")
+    annealer = Annealer(Problem(X, gpubmf.Objective(), Goal(6), 1), 6, np.random.default_rng(0))
+    counts = counted(annealer.anneal, start.extents[None], start.intents[None], 20)
+    assert counts.launches + counts.fills_and_copies <= 4 * 21 + 8
+    assert (counts.reads, counts.writes) == (2, 2)

@@ -27,15 +27,16 @@ def best_start(X, goal, work=math.inf, objective=None):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_starts_are_as_good_as_every_greedy_method_on_either_side(seed):
+def test_a_brief_search_is_as_good_as_every_greedy_method_on_either_side(seed):
     noise = {"additive": 0.04 * seed, "destructive": 0.1}
     X = gpubmf.datasets.planted(40, 25, 8, density=0.25, seed=seed, **noise).X
-    at_k, at_coverage = best_start(X, Goal(7), 1e10), best_start(X, Goal(None, 20), 1e10)
+    at_k = gpubmf.factorize(X, "search", k=7, effort=0.2)
+    at_coverage = gpubmf.factorize(X, "search", coverage=1 - 20.5 / X.count(), effort=0.2)
     for data in X, X.T:
         for method in GREEDY.split():
-            assert at_k.error <= errors(data, gpubmf.factorize(data, method, k=7))
+            assert errors(X, at_k) <= errors(data, gpubmf.factorize(data, method, k=7))
             curve = gpubmf.assess(data, gpubmf.factorize(data, method, k=25)).errors
-            assert curve.min() > 20 or len(at_coverage.extents) <= np.argmax(curve <= 20)
+            assert curve.min() > 20 or at_coverage.k <= np.argmax(curve <= 20)
 
 
 def test_only_naivecol_runs_where_nothing_fits(monkeypatch):
@@ -49,7 +50,15 @@ def test_only_naivecol_runs_where_nothing_fits(monkeypatch):
     assert best_start(SPARSE, Goal(None, 50), work=1e5).error <= 50
     assert titles == ["NaiveCol"]
     best_start(SPARSE, Goal(9), 1e10, gpubmf.Objective(overcover=False))
-    assert set(titles) == {"NaiveCol", "GreConD", "GreEss", "Tiling", "Hyper"}
+    assert set(titles) == {"NaiveCol", "GreConD"}
+
+
+def test_the_steps_of_a_climb_follow_the_fullest_columns():
+    cells = np.random.default_rng(0).random((300, 3000)) > np.linspace(0.005, 0.5, 300)[:, None]
+    rows, steps = np.ones(3000, dtype=bool), 0
+    while (steps + 1) * (rows & cells[steps]).sum() > steps * rows.sum():
+        rows, steps = rows & cells[steps], steps + 1
+    assert abs(starts._steps_of_a_climb(gpubmf.as_matrix(cells).rows, 3000) - steps) <= 3
 
 
 def race_on(X, k, effort=1):

@@ -5,7 +5,7 @@ import pytest
 
 import gpubmf
 from gpubmf.kernels import watch
-from gpubmf.search.chains import Chains
+from gpubmf.search.rounds import Rounds
 from tests.cases import X6, random_matrices, rectangles
 from tests.methods import literal
 
@@ -131,14 +131,14 @@ def test_a_start_is_cut_to_the_limits():
 
 
 def test_an_interrupt_carries_the_best_so_far(monkeypatch):
-    rounds, advance = itertools.count(), Chains._round
+    rounds, advance = itertools.count(), Rounds.advance
 
-    def interrupted(*arguments):
+    def interrupted(*arguments, **named):
         if next(rounds) == 20:
             raise KeyboardInterrupt
-        advance(*arguments)
+        advance(*arguments, **named)
 
-    monkeypatch.setattr(Chains, "_round", interrupted)
+    monkeypatch.setattr(Rounds, "advance", interrupted)
     with pytest.raises(gpubmf.Interrupted) as caught:
         search(NOISY, k=6, effort=1)
     found = caught.value.partial

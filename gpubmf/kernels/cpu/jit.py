@@ -8,7 +8,7 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias, get_args
+from typing import Annotated, Any, get_args
 
 import numba
 import numpy as np
@@ -29,28 +29,28 @@ def _array(dtype: Any, axes: int, *, out: bool = False) -> Any:
 
 
 # A kernel's annotations are its Numba signature. All arrays are C-contiguous.
-Line: TypeAlias = Annotated[np.ndarray, _array(types.uint64, 1)]
-Lines: TypeAlias = Annotated[np.ndarray, _array(types.uint64, 2)]
-Stack: TypeAlias = Annotated[np.ndarray, _array(types.uint64, 3)]
-Ints: TypeAlias = Annotated[np.ndarray, _array(types.int64, 1)]
-Table: TypeAlias = Annotated[np.ndarray, _array(types.int64, 2)]
-Tables: TypeAlias = Annotated[np.ndarray, _array(types.int64, 3)]
-Bytes: TypeAlias = Annotated[np.ndarray, _array(types.uint8, 1)]
-OutLine: TypeAlias = Annotated[np.ndarray, _array(types.uint64, 1, out=True)]
-OutLines: TypeAlias = Annotated[np.ndarray, _array(types.uint64, 2, out=True)]
-OutStack: TypeAlias = Annotated[np.ndarray, _array(types.uint64, 3, out=True)]
-OutInts: TypeAlias = Annotated[np.ndarray, _array(types.int64, 1, out=True)]
-OutTable: TypeAlias = Annotated[np.ndarray, _array(types.int64, 2, out=True)]
-OutTables: TypeAlias = Annotated[np.ndarray, _array(types.int64, 3, out=True)]
-OutBytes: TypeAlias = Annotated[np.ndarray, _array(types.uint8, 1, out=True)]
-OutFloats32: TypeAlias = Annotated[np.ndarray, _array(types.float32, 1, out=True)]
-Floats: TypeAlias = Annotated[np.ndarray, _array(types.float64, 1)]
-OutFloats: TypeAlias = Annotated[np.ndarray, _array(types.float64, 1, out=True)]
+type Line = Annotated[np.ndarray, _array(types.uint64, 1)]
+type Lines = Annotated[np.ndarray, _array(types.uint64, 2)]
+type Stack = Annotated[np.ndarray, _array(types.uint64, 3)]
+type Ints = Annotated[np.ndarray, _array(types.int64, 1)]
+type Table = Annotated[np.ndarray, _array(types.int64, 2)]
+type Tables = Annotated[np.ndarray, _array(types.int64, 3)]
+type Bytes = Annotated[np.ndarray, _array(types.uint8, 1)]
+type OutLine = Annotated[np.ndarray, _array(types.uint64, 1, out=True)]
+type OutLines = Annotated[np.ndarray, _array(types.uint64, 2, out=True)]
+type OutStack = Annotated[np.ndarray, _array(types.uint64, 3, out=True)]
+type OutInts = Annotated[np.ndarray, _array(types.int64, 1, out=True)]
+type OutTable = Annotated[np.ndarray, _array(types.int64, 2, out=True)]
+type OutTables = Annotated[np.ndarray, _array(types.int64, 3, out=True)]
+type OutBytes = Annotated[np.ndarray, _array(types.uint8, 1, out=True)]
+type OutFloats32 = Annotated[np.ndarray, _array(types.float32, 1, out=True)]
+type Floats = Annotated[np.ndarray, _array(types.float64, 1)]
+type OutFloats = Annotated[np.ndarray, _array(types.float64, 1, out=True)]
 # Half the size, for arrays with an entry for each one of a matrix.
-Ints32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 1)]
-Table32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 2)]
-OutInts32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 1, out=True)]
-OutTable32: TypeAlias = Annotated[np.ndarray, _array(types.int32, 2, out=True)]
+type Ints32 = Annotated[np.ndarray, _array(types.int32, 1)]
+type Table32 = Annotated[np.ndarray, _array(types.int32, 2)]
+type OutInts32 = Annotated[np.ndarray, _array(types.int32, 1, out=True)]
+type OutTable32 = Annotated[np.ndarray, _array(types.int32, 2, out=True)]
 
 # Without Numba's runtime, a view of an array costs no reference count.
 _FLAGS: dict[str, Any] = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
@@ -160,14 +160,14 @@ def bind(function: Callable[..., Any], *tuples: tuple[Any, ...]) -> Callable[...
     return functools.partial(vars(function)["compiled"](), *map(_as_declared, tuples))
 
 
-def _numba_type(hint: type) -> types.Type:
+def _numba_type(hint: Any) -> types.Type:
     """The type of an argument: an int, one of the arrays above, or a named tuple of those."""
     if hint is int:
         return types.int64
     if hasattr(hint, "_fields"):
         fields = [_numba_type(field) for field in inspect.get_annotations(hint).values()]
         return types.BaseTuple.from_types(fields, hint)
-    return get_args(hint)[1]
+    return get_args(hint.__value__)[1]
 
 
 def _as_declared(fields: tuple[np.ndarray, ...]) -> object:

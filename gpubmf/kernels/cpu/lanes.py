@@ -6,7 +6,7 @@ processor. Lanes support ``& | ^ ~ + - *``. `load` and `store` never pass the en
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANE = 8
-Lane: TypeAlias = Any
+type Lane = Any
 """Such a vector inside a kernel. Python has no type for it."""
 _I1, _I8, _I32, _I64 = (ir.IntType(bits) for bits in (1, 8, 32, 64))
 _WORDS = ir.VectorType(_I64, LANE)

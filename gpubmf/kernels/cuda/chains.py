@@ -28,10 +28,11 @@ _accept = Kernel("chains", "accept", BY_THREAD)
 def appraise(extents: Extents, intents: Intents, target: Target) -> Array:
     (b, k, down), m = extents.shape, target.ones.shape[0]
     marks = cupy.zeros((b, 3), dtype=cupy.int64)
-    warps = min(m * parts(down, STRETCH), parts(BUSY_BLOCKS * BY_WARP, b))
-    pacing.make_room(b * m * down * (k + 1))
-    arrays = extents, intents, target.ones, target.unknown, marks
-    _appraise(b * warps, *arrays, as_struct(target.rules), warps, b, k, target.n, m)
+    cells, rules = (target.ones, target.unknown), as_struct(target.rules)
+    for *factors, own_marks in pacing.in_launches(m * down * (k + 1), 1, extents, intents, marks):
+        some = len(own_marks)
+        warps = min(m * parts(down, STRETCH), parts(BUSY_BLOCKS * BY_WARP, some))
+        _appraise(some * warps, *factors, *cells, own_marks, rules, warps, some, k, target.n, m)
     return marks
 
 

@@ -43,7 +43,21 @@ def spans(items: int, loads_of_one: int) -> Iterator[slice]:
         yield span
 
 
+def cut(loads: int, *arrays: Array, multiple: int = 1) -> Iterator[tuple[Array, ...]]:
+    """Arrays of one length, in parts that each make one launch if an item has so many `loads`.
+
+    All parts but the last have a `multiple` of items.
+    """
+    items, step = len(arrays[0]), multiple * max(1, LAUNCH_LOADS // max(1, multiple * loads))
+    if 0 < items <= step:  # Views would cost as much time as a small launch.
+        yield arrays
+        return
+    for start in range(0, items, step):
+        yield tuple(array[start : start + step] for array in arrays)
+
+
 def in_launches(loads: int, multiple: int, *arrays: Array) -> Iterator[tuple[Array, ...]]:
-    """Arrays of one length, in `spans` of a `multiple` of lines that have so many `loads` each."""
-    for span in spans(-(-len(arrays[0]) // multiple), multiple * loads):
-        yield tuple(array[multiple * span.start : multiple * span.stop] for array in arrays)
+    """`cut`, with room made for each part."""
+    for part in cut(loads, *arrays, multiple=multiple):
+        make_room(len(part[0]) * loads)
+        yield part

@@ -105,8 +105,8 @@ struct Chain {
 
 // `sources` may be null, with `masks` and `extras`.
 template <int S>
-HELPER void refit(word* extents, word* intents, const i64* slots, const i64* sources,
-                  const word* masks, const word* extras, const word* coins, const word* row_ones,
+HELPER void refit(word* extents, word* intents, const i64* slots, const word* coins,
+                  const i64* sources, const word* masks, const word* extras, const word* row_ones,
                   const word* row_unknown, const word* column_ones, const word* column_unknown,
                   word* workspaces, const Rules& rules, const Plan& plan, const Part& part) {
     FOR_EACH_BLOCK (item, plan.b * part.blocks_of_chain) {
@@ -135,11 +135,11 @@ HELPER void refit(word* extents, word* intents, const i64* slots, const i64* sou
 
 #define REFIT_FROM(name, S)                                                                     \
     extern "C" __global__ __launch_bounds__(MOST_THREADS) void name(                            \
-        word* extents, word* intents, const i64* slots, const i64* sources, const word* masks,  \
-        const word* extras, const word* coins, const word* row_ones, const word* row_unknown,   \
+        word* extents, word* intents, const i64* slots, const word* coins, const i64* sources,  \
+        const word* masks, const word* extras, const word* row_ones, const word* row_unknown,   \
         const word* column_ones, const word* column_unknown, word* workspaces, Rules rules,     \
         Plan plan, Part part) {                                                                 \
-        refit<S>(extents, intents, slots, sources, masks, extras, coins, row_ones, row_unknown, \
+        refit<S>(extents, intents, slots, coins, sources, masks, extras, row_ones, row_unknown, \
                  column_ones, column_unknown, workspaces, rules, plan, part);                   \
     }
 REFIT_FROM(refit_from_one_start, 1)

@@ -86,20 +86,26 @@ def refit(
     coins: Lines,
     target: Target,
 ) -> None:
-    (b, k, _), shape = extents.shape, (target.n, len(target.ones))
+    k, shape = extents.shape[1], (target.n, len(target.ones))
     sourced = (1, 1) if starts is None else starts.sources.shape[1:]
     s, axes = 1 if sourced[1] == 1 else MOST_STARTS, (slots.shape[1], coins.shape[1], *sourced)
-    plan = _plan(b, k, t, passes, s, axes, shape, target.rules)
     cells = target.row_ones, target.row_unknown, target.ones, target.unknown
-    arrays = extents, intents, slots, *(starts or (None, None, None)), coins, *cells
-    workspaces = runtime.lines(b, plan.workspace)
-    launch = _KERNELS[s].bound_to(
-        plan.threads, *arrays, workspaces, as_struct(target.rules), plan.struct
-    )
-    loads = 2 * t * passes * b * target.ones.size * (s + 1 + k // _FACTORS_PER_HOLDER)
-    for blocks, part in plan.launches:
-        pacing.make_room(loads // len(plan.launches))
-        launch(blocks, part)
+    loads = target.ones.size * (s + 1 + k // _FACTORS_PER_HOLDER)
+    if _words_of(shape) <= _ONE_BLOCK_WORDS:
+        loads *= 2 * t * passes
+    for chains in pacing.cut(loads, extents, intents, slots, coins, *(starts or ())):
+        b, made_from = len(chains[0]), chains[4:] or (None, None, None)
+        plan = _plan(b, k, t, passes, s, axes, shape, target.rules)
+        arrays = *chains[:4], *made_from, *cells, runtime.lines(b, plan.workspace)
+        launch = _KERNELS[s].bound_to(plan.threads, *arrays, as_struct(target.rules), plan.struct)
+        for blocks, part in plan.launches:
+            pacing.make_room(b * loads)
+            launch(blocks, part)
+
+
+def _words_of(shape: tuple[int, int]) -> int:
+    n, m = shape
+    return max(n * n_words(m), m * n_words(n))
 
 
 @functools.lru_cache(maxsize=256)
@@ -113,15 +119,10 @@ def _plan(
     shape: tuple[int, int],
     rules: Rules,
 ) -> _Plan:
-    n, m = shape
-    words = max(n * n_words(m), m * n_words(n))
-    has_one_block = words <= _ONE_BLOCK_WORDS
-    threads = (
-        min(_MOST_THREADS, WARP * parts(words, WARP * _WORDS_PER_THREAD))
-        if has_one_block
-        else THREADS
-    )
-    most_blocks = 1 if has_one_block else parts(BUSY_BLOCKS, b)
+    (n, m), words = shape, _words_of(shape)
+    most_blocks, threads = parts(BUSY_BLOCKS, b), THREADS
+    if has_one_block := words <= _ONE_BLOCK_WORDS:
+        most_blocks, threads = 1, min(_MOST_THREADS, WARP * parts(words, WARP * _WORDS_PER_THREAD))
     size = t * s  # The workspace begins with the gains.
 
     def reserve(words: int) -> int:

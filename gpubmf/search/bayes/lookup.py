@@ -1,7 +1,7 @@
 """The rows and columns that a user asks a posterior about."""
 
 from collections.abc import Hashable, Iterable
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from array_api_compat import is_array_api_obj
@@ -11,7 +11,7 @@ from gpubmf.errors import InputError
 from gpubmf.kernels.devices import adopt, to_host
 from gpubmf.matrix.labels import Labels, is_default, is_written_count, positions_of
 
-Which: TypeAlias = Iterable[Hashable] | Hashable | slice | None
+type Which = Iterable[Hashable] | Hashable | slice | None
 """Positions or labels; or one of them; or a slice, a mask, or None for all."""
 
 

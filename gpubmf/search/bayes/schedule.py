@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Round(NamedTuple):
     """How often those sweeps are made. The state after each time is handed back."""
 
 
-Runner: TypeAlias = Callable[[Chains, Round], list[Chains]]
+type Runner = Callable[[Chains, Round], list[Chains]]
 
 
 def run_round(model: Model, chains: Chains, task: Round, first: int = 0) -> list[Chains]:

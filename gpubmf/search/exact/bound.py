@@ -1,10 +1,10 @@
 """A reason why some ones need so many factors."""
 
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-Argument: TypeAlias = Literal[
+type Argument = Literal[
     "fooling set",
     "incomparable rows",
     "incomparable columns",
@@ -53,4 +53,4 @@ def fooling_bound(cells: np.ndarray) -> Bound:
 
 def hardness(bound: Bound) -> int:
     """How hard a bound is to check, from 0."""
-    return get_args(Argument).index(bound.argument)
+    return get_args(Argument.__value__).index(bound.argument)

@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from gpubmf.search.exact.parts import Part, Rectangles, split
 from gpubmf.search.exact.reduction import Reduced, reduce
 from gpubmf.search.exact.turns import Turns
 
-Greedy: TypeAlias = Callable[[BitMatrix, Budget], Iterator[Solution]]
+type Greedy = Callable[[BitMatrix, Budget], Iterator[Solution]]
 """It makes factorizations of a matrix, the quickest first."""
 
 _LEAST_WORK_NS = 1e7

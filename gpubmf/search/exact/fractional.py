@@ -8,7 +8,6 @@ cover. The bound does not rest on any of this, but on a last, exact search in wh
 
 import itertools
 from collections.abc import Generator
-from typing import TypeAlias
 
 import numpy as np
 
@@ -37,7 +36,7 @@ _AVERAGED_ROUNDS = 10
 """The weights swing. Their mean over about so many rounds needs less lowering."""
 _ROUND_NS = 500_000
 
-_Intents: TypeAlias = Generator[float, None, np.ndarray]
+type _Intents = Generator[float, None, np.ndarray]
 """It yields its work as it goes, and returns the columns of some cliques that weigh too much."""
 
 

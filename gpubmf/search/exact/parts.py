@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from gpubmf.search.exact.reduction import Reduced, Submatrix, roughly_sorted
 if TYPE_CHECKING:
     from gpubmf.kernels.sweeps.lines import Grid
 
-Steps: TypeAlias = Iterator[float]
+type Steps = Iterator[float]
 """A way to tighten a part's bounds. Before each step it yields roughly its nanoseconds."""
 
 _MOST_GROUPS, _MOST_PARTS = 2048, 256

@@ -33,7 +33,7 @@ def launched(cupy, monkeypatch):
 
 
 @pytest.mark.parametrize("capability", [75, 80, 90, 120])
-@pytest.mark.parametrize("file", sorted({*sources.FILES, "metric"}))
+@pytest.mark.parametrize("file", sources.FILES)
 def test_every_file_compiles_to_cubin_without_a_warning(needs, file, capability):
     if file == "tensor" and capability not in sources.TENSOR_CORES:
         pytest.skip("such a card never gets this file")
@@ -77,13 +77,13 @@ def test_kernels_stride_over_their_work(cupy, monkeypatch, blocks):
 def test_long_work_is_cut_into_launches_between_which_the_host_waits(
     cupy, launched, monkeypatch, name, is_native
 ):
-    from gpubmf.kernels.cuda import runtime, tensor
+    from gpubmf.kernels.cuda import pacing, tensor
 
     if is_native and not tensor.is_native():
         pytest.skip("this card has no one-bit tensor cores")
     monkeypatch.setattr(tensor, "is_native", lambda: is_native)
     monkeypatch.setattr(pacing, "LAUNCH_LOADS", 1 if is_native or name == "overlaps" else 60_000)
-    monkeypatch.setattr(runtime, "QUEUED_LAUNCHES", 2)
+    monkeypatch.setattr(pacing, "QUEUED_LOADS", 1)
     rng, run = np.random.default_rng(0), getattr(primitives, name)
     left = random_lines(rng, 300, 520, 0.03)
     right = random_lines(rng, *((70, 520) if name == "overlaps" else (520, 70)), 0.03)
@@ -96,7 +96,7 @@ def test_long_work_is_cut_into_launches_between_which_the_host_waits(
         result = run(*given)
     np.testing.assert_array_equal(result.get(), run(left, right))
     assert long_launches() >= 3
-    assert np.diff([*launches_at_pulses, long_launches()]).max() == 2
+    assert np.diff([*launches_at_pulses, long_launches()]).max() == 1
 
 
 @pytest.mark.parametrize("shape", [(3, 600, 1_100), (2, 20, 4_200), (2, 4_200, 20), (5, 33, 31)])

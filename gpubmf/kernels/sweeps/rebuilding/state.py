@@ -1,6 +1,6 @@
 """Factors that cover no zero, with the ones that they leave open. Each change can be undone."""
 
-from typing import Annotated, Any, NamedTuple, TypeAlias
+from typing import Annotated, Any, NamedTuple
 
 import numba
 import numpy as np
@@ -61,8 +61,8 @@ BOOK = np.dtype(
         ("n_drawn", "i8"),
     ]
 )
-Terms: TypeAlias = Annotated[Any, numba.from_dtype(TERMS)]
-Book: TypeAlias = Annotated[Any, numba.from_dtype(BOOK)]
+type Terms = Annotated[Any, numba.from_dtype(TERMS)]
+type Book = Annotated[Any, numba.from_dtype(BOOK)]
 
 _TOGGLE_NS = 45
 _LANE_NS = 2
