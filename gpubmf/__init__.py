@@ -24,7 +24,6 @@ from gpubmf.kernels.settings import options
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import as_matrix
 from gpubmf.matrix.product import boolean_product
-from gpubmf.pickles import admit_old_pickles
 from gpubmf.quality.assessment import Assessment, assess
 from gpubmf.quality.batch import Assessments, assess_many
 from gpubmf.quality.changes import Changes, changes
@@ -42,8 +41,6 @@ from gpubmf.search.rank import BooleanRank, boolean_rank
 from gpubmf.selection import choose_k, held_out
 
 __version__ = "0.1.0"
-
-admit_old_pickles()
 
 __all__ = [
     "METHODS",

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from benchmarks import gpu
-from benchmarks.gpu.plan import ROOT, SIZES, Plan
+from benchmarks.gpu.plan import ROOT, SIZES, STAGE_SECONDS, Plan
 from benchmarks.gpu.stages import STAGES, run_apart
 from gpubmf.kernels.devices import gpu_problem
 
@@ -23,6 +23,7 @@ parser.add_argument(
 )
 parser.add_argument("--matrix", type=Path, help="a file for the stage batch, such as Mushroom")
 parser.add_argument("--select", default="", help="run only these tests, as with pytest -k")
+parser.add_argument("--seconds", type=float, default=STAGE_SECONDS, help="the most for each stage")
 arguments = parser.parse_args()
 if unknown := set(arguments.stages) - set(STAGES):
     parser.error(f"unknown stages: {', '.join(sorted(unknown))}; there are {', '.join(STAGES)}")
@@ -31,7 +32,7 @@ if arguments.matrix and not arguments.matrix.is_file():
 if problem := gpu_problem():
     sys.exit(f"no GPU can be used: {problem}")
 
-plan = Plan(SIZES[arguments.size], arguments.matrix, arguments.select)
+plan = Plan(SIZES[arguments.size], arguments.matrix, arguments.select, arguments.seconds)
 arguments.out.mkdir(parents=True, exist_ok=True)
 failed = [name for name in arguments.stages or STAGES if not run_apart(name, plan, arguments.out)]
 print(f"The figures are in {arguments.out}.")

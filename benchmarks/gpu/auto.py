@@ -3,21 +3,22 @@
 import itertools
 
 from benchmarks.gpu.figures import Row, milliseconds
-from benchmarks.gpu.plan import STAGE_SECONDS
 from benchmarks.harness import at_most, check, figure
 from gpubmf.doctor.jobs import JOBS
 from gpubmf.doctor.races import survey
 
 _TARGET = 1.3
-_BUDGET = 0.8 * STAGE_SECONDS
-"""The rest is for compiling."""
-_REPEAT_FOR = 0.5
+_BUDGET_SHARE = 0.6
+"""Of the stage's time. The rest is for compiling."""
+_REPEAT_FOR = 0.1
 
 
 def run(home, plan):
     """`home` is the device that holds the input."""
     finished = []
-    for race in survey(plan.sizes.ladder, _BUDGET, repeat_for=_REPEAT_FOR, home=home):
+    for race in survey(
+        plan.sizes.ladder, _BUDGET_SHARE * plan.seconds, repeat_for=_REPEAT_FOR, home=home
+    ):
         job = f"{race.job}, {race.size}"
         check(not race.problem, f"{job}: {race.problem}")
         if race.skipped:

@@ -31,7 +31,7 @@ SIZES = {
         batch=10_000,
         tall=(1_000_000, 2_000),
         k=100,
-        searches=[((8_124, 119), 20, 1), ((100_000, 1_000), 20, 1)],
+        searches=[((8_124, 119), 20, 1), ((100_000, 2_000), 20, 1)],
         ladder=[*_LADDER, (1_000_000, 2_000)],
     ),
     "small": Sizes(
@@ -59,3 +59,5 @@ class Plan(NamedTuple):
     """The data of the stage batch, if not a planted matrix."""
     selection: str
     """An expression for ``pytest -k``; empty for all tests."""
+    seconds: float = STAGE_SECONDS
+    """After so long a stage is stopped."""

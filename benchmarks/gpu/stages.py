@@ -8,7 +8,6 @@ import psutil
 
 from benchmarks.gpu import auto, batch, methods, products, soundness
 from benchmarks.gpu.figures import Page
-from benchmarks.gpu.plan import STAGE_SECONDS
 from benchmarks.harness import check
 from gpubmf.kernels import card
 
@@ -40,8 +39,8 @@ def run(name, plan, path):
         page.add(row)
 
 
-def run_apart(name, plan, folder, seconds=STAGE_SECONDS):
-    """Run a stage for at most `seconds`, and tell if it ended well.
+def run_apart(name, plan, folder):
+    """Run a stage for at most the plan's seconds, and tell if it ended well.
 
     A process of its own can be stopped, and leaves neither a CUDA error nor memory to the next.
     """
@@ -51,7 +50,7 @@ def run_apart(name, plan, folder, seconds=STAGE_SECONDS):
     process = multiprocessing.get_context("spawn").Process(target=run, args=(name, plan, path))
     process.start()
     try:
-        process.join(seconds)
+        process.join(plan.seconds)
     finally:
         if overdue := process.is_alive():
             _stop(process)

@@ -173,4 +173,5 @@ def _is_named(value: FunctionType | type) -> bool:
 def _is_written(name: str, member: object) -> bool:
     """Whether a member of a class is its author's, and not Python's own bookkeeping."""
     is_special = name.startswith("__") and name.endswith("__")
-    return isinstance(member, FunctionType) or not (is_special or name == "_abc_impl")
+    is_method = isinstance(member, FunctionType) and name != "__annotate_func__"
+    return is_method or not (is_special or name == "_abc_impl")

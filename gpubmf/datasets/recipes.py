@@ -65,6 +65,7 @@ def _zoo(path: Path, shape: Shape) -> BitMatrix:
 
 RECIPES: dict[str, Callable[[Path, Shape], BitMatrix]] = {
     "dense": lambda path, shape: read(path, format="dense"),
+    "dense below its shape": lambda path, shape: read(path, format="dense", skip=1),
     "fimi": _fimi,
     "fimi with gaps": lambda path, shape: read(path, format="fimi"),
     "mat": lambda path, shape: read(path, variable="mushroom"),

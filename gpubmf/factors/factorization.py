@@ -261,11 +261,6 @@ class Factorization:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in ("A", "B")}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "objective" not in state:  # It was pickled by version 0.1.
-            vars(self)["objective"] = Objective.of(self.method, self.options)
-
     def __repr__(self) -> str:
         by = f" by {self.method}" if self.method else ""
         why = f", stopped: {self.stop_reason}" if self.stop_reason else ""

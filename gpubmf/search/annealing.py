@@ -8,6 +8,7 @@ from gpubmf.kernels.devices import Extents, Intents, beside, to_host
 from gpubmf.kernels.gibbs import NAT, ONES, SIZE, ZEROS, Side, resample
 from gpubmf.kernels.primitives import transpose
 from gpubmf.kernels.refit import Batch, appraise
+from gpubmf.kernels.words import keep, occupied
 from gpubmf.search.problem import Problem
 
 _ROWS, _COLUMNS = 0, 1
@@ -63,6 +64,8 @@ class Annealer:
                 codes[side], codes[1 - side], *given, sweep == sweeps
             )
         extents, intents = (transpose(own, k) for own in codes)
+        if self._problem.target.rules.rows.price:  # A factor may have lost its columns just now.
+            extents = keep(occupied(intents), extents)
         annealed = Batch(extents, intents, appraise(extents, intents, self._problem.target))
         for side, own in tallies.items():
             totals = to_host(own)[:, :-1].sum(axis=(0, 1))

@@ -11,7 +11,7 @@ from gpubmf.factors.objective import Objective
 from gpubmf.kernels.devices import Extents, Intents, Lines, namespace, to_host
 from gpubmf.kernels.primitives import count, prefix_cover
 from gpubmf.kernels.refit import COST, ERRORS, NO_LIMIT, USED, Batch, Rules, Target, Terms, appraise
-from gpubmf.kernels.words import blank, copy, occupied, select, take
+from gpubmf.kernels.words import blank, occupied, take
 from gpubmf.matrix.bitmatrix import BitMatrix
 
 Found = tuple[int, Solution]
@@ -90,11 +90,11 @@ class Problem:
         if costs[leader] >= lowest and not is_enough[leader]:
             return None
         extents, intents = batch.extents[leader, ...], batch.intents[leader, ...]
-        if marks[leader, USED] < extents.shape[0]:
-            return self.scored(*select(occupied(intents), extents, intents))
-        return int(costs[leader]), Solution(
-            copy(extents), copy(intents), int(marks[leader, ERRORS])
-        )
+        xp = namespace(intents)
+        is_empty = xp.astype(~occupied(intents), xp.int8)
+        used = xp.argsort(is_empty, stable=True)[: int(marks[leader, USED])]
+        error = int(marks[leader, ERRORS])
+        return int(costs[leader]), Solution(take(extents, used), take(intents, used), error)
 
     def size(self, solution: Solution) -> int:
         """The weighted size of the factors; their number if it has no weights."""

@@ -62,10 +62,7 @@ class BooleanRank:
         """The argument for `lower`. Of several in the `certificate`, it is the hardest to check."""
         if self.lower == len(self.witness):
             return "fooling set"
-        # A pickle of version 0.1 has no certificate.
-        return (
-            max(self.certificate, key=hardness).argument if self.certificate else "integer program"
-        )
+        return max(self.certificate, key=hardness).argument
 
     def __repr__(self) -> str:
         value = f"{self.upper}" if self.proved else f"{self.lower} to {self.upper}"

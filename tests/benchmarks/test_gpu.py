@@ -41,7 +41,7 @@ def test_only_the_times_of_a_real_card_are_recorded(monkeypatch, tmp_path, capsy
 
 def test_a_stage_is_stopped_at_its_time_limit(tmp_path):
     before = multiprocessing.active_children()
-    assert not stages.run_apart("products", TINY, tmp_path, seconds=0)
+    assert not stages.run_apart("products", TINY._replace(seconds=0), tmp_path)
     assert "stopped at its time limit" in (tmp_path / "products.md").read_text()
     assert set(multiprocessing.active_children()) <= set(before)
 

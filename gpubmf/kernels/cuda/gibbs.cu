@@ -5,6 +5,7 @@ enum : int { REWARD, PENALTY, COST };
 enum : int { SIZE, SURPRISE, ONES, ZEROS, TALLIES };
 constexpr int GRID_BITS = 14, GRID_REACH = 1024, CHANCE = 2;  // As in gibbs.py.
 constexpr i64 CERTAIN = 1ll << 32;
+constexpr int NO_SLOT = -1;
 
 // The listed cells of a line: its ones, and then the others. `indices` is null if there are none.
 struct Listing {

@@ -48,7 +48,6 @@ struct Code {
         }
     }
 };
-constexpr int NO_SLOT = -1;
 
 // One line of the data. No chain has a copy of the matrix: what its factors cover in the line is
 // worked out word by word, from the code and their `patterns` (k, words) on the other side.

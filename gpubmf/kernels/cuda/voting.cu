@@ -1,5 +1,61 @@
 // vote, and the rounds of an election. It has counters.cu in front.
 
+constexpr int LIGHT = 16;  // A voter of more weight than this is cheaper on its own.
+
+// The voters of one selector, whose weights add up to `turnout`.
+struct Election {
+    const word* selector;
+    i64 across;
+    const i64* weights;
+    i64 turnout, reward, penalty;
+
+    // A penalty above all that an index can gain need not be counted.
+    HELPER bool has_veto() const { return penalty > reward * turnout; }
+    HELPER i64 counted_penalty() const { return has_veto() ? 0 : penalty; }
+    HELPER i64 reach() const { return turnout * larger(reward, counted_penalty()); }
+
+    // `ballot(j, up, down)` sets the indices that voter j is for, and those that it is against.
+    template <class Ballot>
+    HELPER void count(Counter& counter, Ballot ballot) const {
+        const i64 penalty = counted_penalty(), heaviest = LIGHT / larger(1, reward + penalty);
+        const word veto = has_veto() ? ~0ull : 0;
+        if (weights || !heaviest)
+            for_members(selector, across, [&](i64 j) {
+                const i64 times = weight(weights, j);
+                if (times <= heaviest) return;
+                word up, down;
+                ballot(j, up, down);
+                counter.add(up, down, times * reward, times * penalty);
+                counter.vetoed |= down & veto;
+            });
+
+        // A light voter takes as many places in the groups as it weighs.
+        Members members(selector, heaviest ? across : 0);
+        i64 j;
+        int places = 0;
+        auto advance = [&] {
+            while (!places && members.has_more()) {
+                j = members.next();
+                const i64 times = weight(weights, j);
+                places = times <= heaviest ? times : 0;
+            }
+        };
+        advance();
+        while (places) {
+            word ups[GROUP] = {}, downs[GROUP] = {};
+#pragma unroll
+            for (int t = 0; t < GROUP; t++)
+                if (places) ballot(j, ups[t], downs[t]), places--, advance();
+#pragma unroll
+            for (int t = 0; t < GROUP; t++) counter.vetoed |= downs[t] & veto;
+#pragma unroll 1
+            for (int r = 0; r < reward; r++) counter.add_group(ups, 0);
+#pragma unroll 1
+            for (int r = 0; r < penalty; r++) counter.add_group(downs, ~0ull);
+        }
+    }
+};
+
 // A warp takes one of p selectors on 32 words. If they are `chosen` among more, each delivers its
 // total to the place that it has among those. Null `quorums` are all 1.
 KERNEL vote(const word* selectors, const i64* chosen, const word* pro, const word* contra,

@@ -149,7 +149,7 @@ class Chains(NamedTuple):
 
 
 def sweep(model: Model, chains: Chains, generators: Generators, *, learn: bool = True) -> Chains:
-    """Draw the rates and shares, then all rows, then all columns."""
+    """Draw the rates and shares, then all rows, then all columns. It reads back once."""
     proposed, shares = _draw_rates_and_shares(model, chains.tallies, generators)
     # A Metropolis step for the prior in which p1 is above p0.
     is_taken = learn & (proposed[:, :1] > proposed[:, 1:])
@@ -163,8 +163,8 @@ def sweep(model: Model, chains: Chains, generators: Generators, *, learn: bool =
 
     rows, row_tallies = drawn(ROWS, chains.row_codes, chains.column_codes)
     columns, column_tallies = drawn(COLUMNS, chains.column_codes, rows)
-    tallies = np.empty((b, len(SIDES), k + 1, 4), dtype=np.int64)
-    tallies[:, ROWS], tallies[:, COLUMNS] = to_host(row_tallies), to_host(column_tallies)
+    both = to_host(namespace(rows).concat((row_tallies, column_tallies), axis=1))
+    tallies = both.reshape(b, len(SIDES), k + 1, -1)
     return chains._replace(row_codes=rows, column_codes=columns, tallies=tallies, rates=rates)
 
 
