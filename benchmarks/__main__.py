@@ -13,6 +13,7 @@ SUITES = {
     "rank": rank.run,
     "search-many": search.many_factors,
     "search-few": search.few_factors,
+    "search-dense": search.dense,
     "search-greedy": search.against_greedy,
     "search-time": search.times,
     "roles": roles.least_size,

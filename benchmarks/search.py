@@ -75,6 +75,37 @@ def few_factors(data):
     yield against(data, "The paper's cells in 1 s, against 10 s of 0.1.0", best, time_limit=1)
 
 
+def nearly_full():
+    """97% ones, as in a pan-genome."""
+    noise = {"additive": 0.003, "destructive": 0.1}
+    return gpubmf.as_matrix(
+        ~gpubmf.datasets.planted(1500, 1200, 30, density=0.03, **noise).X.to_array()
+    )
+
+
+def dense(data):
+    """The records are those of 16Flavio/Evo-Discrete-MF, in 300 to 1,200 s."""
+    cells = [
+        ("cbcl", "20", None, 130_800),
+        ("cbcl", "10", None, 154_900),
+        ("nearly full", "20", None, 22_400),
+        ("cbcl", "20", 30, 129_348),
+        ("cbcl", "10", 30, 154_637),
+        ("kovacs_lymp", "10", 5, 669),
+    ]
+    warm_up(data)
+    matrices = {name: data.matrix(name) for name in data.available(["cbcl", "kovacs_lymp"])}
+    matrices["nearly full"] = nearly_full()
+    rows = []
+    for name, key, time_limit, target in cells:
+        for seed in range(3 if name in matrices else 0):
+            seconds, errors, _ = cell(matrices[name], key, time_limit=time_limit, seed=seed)
+            row = [name, key, time_limit or "", seed, errors, figure(seconds)]
+            rows.append([*row, at_most(errors, target)])
+    header = ["data", "k", "time limit", "seed", "errors", "s", "target"]
+    yield gpubmf.Table("Dense, noisy data", header, rows)
+
+
 def best_greedy(X, key, seconds):
     """The best value, and whose it is, of the greedy methods that take at most `seconds`."""
     values = [(math.inf, "")]
