@@ -23,6 +23,8 @@ _WORK_PER_LAP = 50_000_000
 """A small budget has only the first few of them, one more for each such amount."""
 _POPULATION_TRIAL, _RACE_TRIAL, _FOLLOWER_SHARE = 0.11, 0.08, 0.04
 """Shares of what is left. The population's fall as the factors get many and small."""
+_LEAST_WORK_FOR_TRIALS = 100_000_000
+"""With less, a trial would end before it had shown anything, and all goes to one lap."""
 _SLOW_START = 1.005
 """The population leads if its trial's cost is below this times the race's, since it gains later."""
 _FIRST_PROBE, _FAR = 16, 4
@@ -66,8 +68,9 @@ def _portfolio(
     """
     race = Race(problem, k, budget, rng)
     race.begin(k, starts)
-    if not suits_a_population(problem):
-        yield from race.lap(budget.part(_RACE_TRIAL if race.has_rivals else 1))
+    is_worth_trials = budget.left > _LEAST_WORK_FOR_TRIALS
+    if not (is_worth_trials and suits_a_population(problem)):
+        yield from race.lap(budget.part(_RACE_TRIAL if is_worth_trials and race.has_rivals else 1))
         yield from _laps(race, budget)
         return
     population = Population(problem, k, starts[0], rng)
