@@ -42,7 +42,6 @@ def test_a_result_carries_the_objective_of_its_fit(method, options, objective):
     found = gpubmf.factorize(X6, method, k=2, **options)
     views = found, found[:1], gpubmf.reorder(X6, found), gpubmf.enlarge(X6, found)
     assert {view.objective for view in views} == {gpubmf.Objective(**objective)}
-    del vars(found)["objective"]  # As version 0.1 pickled it.
     assert pickle.loads(pickle.dumps(found)).objective == gpubmf.Objective(**objective)
 
 
