@@ -78,6 +78,8 @@ class Cost(NamedTuple):
     each_per_column: float = 0
     calls: float = 10
     """Calls of primitives for each factor."""
+    first_calls: float = 0
+    """Calls whose number does not depend on the factors."""
     host_share: float = 0
     """The share of the time that stays on the host, as in the table of docs/gpu.md."""
 
@@ -115,8 +117,8 @@ class Method:
     """It plans its own time, and its solutions are put in greedy order for it."""
     copies: int = 1
     """How many working copies of the matrix it makes."""
-    cost: Cost | Callable[[Mapping[str, Any]], Cost] = Cost()  # noqa: RUF009
-    """Or a function that gets all options, with `k`, `coverage` and `time_limit`, and gives one.
+    cost: Cost | Callable[[BitMatrix, Mapping[str, Any]], Cost] = Cost()  # noqa: RUF009
+    """Or a function of the data and all options, with `k`, `coverage` and `time_limit`.
 
     Only those three have been checked by then.
     """
@@ -139,9 +141,10 @@ class Method:
             **(options or {}),
             "k": k,
         }
-        cost = self.cost(settings) if callable(self.cost) else self.cost
+        cost = self.cost(data, settings) if callable(self.cost) else self.cost
         factors = min(*data.shape, _TYPICAL_K if k is None else k)
-        passes, calls = cost.passes(data.shape[1], factors), cost.calls * (1 + factors)
+        passes = cost.passes(data.shape[1], factors)
+        calls = cost.first_calls + cost.calls * (1 + factors)
         job = data.job(passes=passes, calls=calls, copies=self.copies + 2)
         time_limit = float(settings["time_limit"] or math.inf)
         return job._replace(host_share=cost.host_share, time_limit=time_limit)

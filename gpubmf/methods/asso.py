@@ -112,5 +112,5 @@ METHOD = Method(
     merge_rows=True,
     merge_columns=True,
     copies=2,
-    cost=Cost(first_per_column=0.4, each=12),
+    cost=Cost(first_per_column=0.4, each=12, host_share=0.05),
 )

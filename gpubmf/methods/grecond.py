@@ -38,5 +38,5 @@ METHOD = Method(
     covers_zeros=False,
     merge_rows=True,
     merge_columns=True,
-    cost=Cost(first=50, each_per_column=0.04, calls=6),
+    cost=Cost(first=50, each_per_column=0.04, calls=6, host_share=0.05),
 )

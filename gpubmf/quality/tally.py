@@ -19,7 +19,7 @@ from gpubmf.quality.chunks import packed_factors
 
 _TYPICAL_WIDTH = 0.05
 """The share of the columns that a factor has."""
-_CALLS = 4
+_CALLS, _HOST_SHARE = 4, 0.1
 
 
 class Tally(NamedTuple):
@@ -38,7 +38,7 @@ def scoring_job(data: BitMatrix, factors: int) -> Job:
     (n, m), matrix_bytes = data.shape, 8 * data.words.size
     visits = data.words.size + factors * n_words(n) * (1 + m * _TYPICAL_WIDTH)
     factor_bytes = 8 * factors * (n_words(n) + n_words(m))
-    return Job(visits, _CALLS, transfer=matrix_bytes + factor_bytes, memory=3 * matrix_bytes)
+    return Job(visits, _CALLS, matrix_bytes + factor_bytes, 3 * matrix_bytes, _HOST_SHARE)
 
 
 def tally(

@@ -15,8 +15,9 @@ from gpubmf.engine.budget import Budget
 from gpubmf.engine.method import Goal, Solution
 from gpubmf.factors.objective import Objective
 from gpubmf.kernels.devices import Array, beside
-from gpubmf.kernels.placement import Job, run_placed
+from gpubmf.kernels.placement import run_placed
 from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.search.cost import cost_of_work
 from gpubmf.search.modes import Search
 from gpubmf.search.problem import Found, Problem
 
@@ -24,8 +25,6 @@ ISLANDS = 8
 """Each does the work of one search. Under a time limit alone there is one for each worker."""
 _EXCHANGES = 4
 _ELITE = 6
-_WORDS_PER_WORK = 1.5
-_WORK_PER_CALL = 1e6
 _COPIES = 3
 
 
@@ -82,8 +81,9 @@ def _improve(data: BitMatrix, errand: _Errand) -> Found:
             pass
         return _moved(search.ranked()[0], np.empty(0))
 
-    size = 8 * data.words.size
-    job = Job(_WORDS_PER_WORK * budget.left, budget.left / _WORK_PER_CALL, size, _COPIES * size)
+    cost = cost_of_work(data, budget.left)
+    job = data.job(passes=cost.first, calls=cost.first_calls, copies=_COPIES)
+    job = job._replace(host_share=cost.host_share)
     return run_placed(work, data.words, errand.device, job)
 
 

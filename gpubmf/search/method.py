@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from gpubmf import checks
-from gpubmf.engine.budget import Budget
 from gpubmf.engine.context import Context
-from gpubmf.engine.method import Cost, Goal, Method, Solution
+from gpubmf.engine.method import Goal, Method, Solution
 from gpubmf.factors.factorization import Factorization, FactorsLike
 from gpubmf.factors.objective import Objective
 from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.matrix.convert import MatrixLike
 from gpubmf.search import admission
+from gpubmf.search.cost import budget_for, cost_of
 from gpubmf.search.exact.cover import ExactCover
 from gpubmf.search.exactly import improve
 from gpubmf.search.feasibility import require_lawful, require_reachable
@@ -24,10 +24,6 @@ from gpubmf.search.givens import Givens
 from gpubmf.search.islands import improvements_on
 from gpubmf.search.modes import Search
 from gpubmf.search.problem import Problem
-
-_ORDINARY_CELLS, _ORDINARY_ONES = 2e6, 1e6
-_GROWTH = 0.3
-"""Past the ordinary size, the default work grows as this power of the size."""
 
 
 def search(
@@ -160,14 +156,6 @@ def search(
         yield solution._replace(timed_out=True)
 
 
-def budget_for(data: BitMatrix, effort: float | None, goal: Goal) -> Budget:
-    """What a search of `data` may spend."""
-    is_exact = goal.k is None and not goal.max_error
-    # Where errors are allowed, more work on a large but sparse matrix buys next to nothing.
-    size = math.prod(data.shape) / _ORDINARY_CELLS if is_exact else data.count() / _ORDINARY_ONES
-    return Budget.of(effort, goal.seconds_left, max(1, size) ** _GROWTH)
-
-
 def _asks_for_the_rank(data: BitMatrix, objective: Objective, goal: Goal, givens: Givens) -> bool:
     """Whether all that counts is the number of exact factors. `boolean_rank` finds the same."""
     if goal.k is not None or goal.max_error or givens.fixed or givens.has_moved:
@@ -225,6 +213,6 @@ SEARCH = Method(
     honours_missing=True,
     anytime=True,
     copies=3,
-    cost=Cost(first=1000, each=200, calls=1000),
+    cost=cost_of,
     finish=_finish,
 )

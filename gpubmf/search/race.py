@@ -47,6 +47,15 @@ _BRIEF = 0.06
 _ROUNDS_PER_FACTOR = 8
 
 
+def fewness_of(k: int, ones: int) -> float:
+    """From 0 for many small factors to 1 for few large ones."""
+    return 1 / (1 + (k / max(_FEW_FACTORS, ones / _LARGE_FACTOR)) ** 2)
+
+
+def first_share_of_chains(fewness: float) -> float:
+    return fewness * _CHAINS_SHARE_FOR_FEW + (1 - fewness) * _CHAINS_SHARE_FOR_MANY
+
+
 class Race:
     """The kinds of move that suit a problem, and the best solutions that they have found."""
 
@@ -62,11 +71,8 @@ class Race:
             from gpubmf.search.pool.swaps import Swaps
 
             self._layout, self._swaps, self._pool = layout, Swaps(layout, rng), Pool(layout, rng)
-        self.fewness = fewness = 1 / (
-            1 + (k / max(_FEW_FACTORS, problem.ones / _LARGE_FACTOR)) ** 2
-        )
-        """From 0 for many small factors to 1 for few large ones."""
-        chains = fewness * _CHAINS_SHARE_FOR_FEW + (1 - fewness) * _CHAINS_SHARE_FOR_MANY
+        self.fewness = fewness = fewness_of(k, problem.ones)
+        chains = first_share_of_chains(fewness)
         self._first_shares = np.array([(1 - chains) / len(STYLES)] * len(STYLES) + [chains])
         self.shares = self._first_shares
         """What each runner gets of the next lap."""

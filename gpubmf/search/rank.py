@@ -13,11 +13,11 @@ from gpubmf.factors.factorization import Factorization, FactorsLike
 from gpubmf.kernels import watch
 from gpubmf.kernels.placement import place
 from gpubmf.matrix.convert import MatrixLike, as_matrix
+from gpubmf.search.cost import budget_for
 from gpubmf.search.exact.bound import Bound, hardness
 from gpubmf.search.exact.cover import ExactCover
 from gpubmf.search.exactly import improve
 from gpubmf.search.givens import Givens
-from gpubmf.search.method import budget_for
 
 _PROOF_WORK, _SOLVER_WORK = 3, 7
 """What the lower bound and then the solver may spend after the search, for each unit of effort."""

@@ -111,11 +111,30 @@ def test_a_method_that_stays_on_the_host_starts_no_card(probes, method, asks_for
     assert bool(probes) == asks_for_a_card
 
 
+@pytest.mark.parametrize(
+    ("shape", "options", "asks_for_a_card"),
+    [
+        ((100, 30), {"k": 5}, False),
+        ((8_124, 119), {"k": 20}, True),
+        ((8_124, 119), {"coverage": 0.95}, False),
+        ((50_000, 2_000), {"coverage": 0.95}, True),
+        ((50_000, 2_000), {"k": None}, False),
+    ],
+)
+def test_which_searches_are_worth_a_card(probes, monkeypatch, shape, options, asks_for_a_card):
+    monkeypatch.setattr(placement.host, "cores", lambda: 2)
+    X = gpubmf.datasets.planted(*shape, 20).X
+    job = gpubmf.METHODS["search"].job(X, options.get("k"), options)
+    for _ in range(100):
+        place(HOST, "auto", job)
+    assert bool(probes) == asks_for_a_card
+
+
 def test_the_share_on_the_host_may_depend_on_the_goal_and_the_options(probes, monkeypatch):
     def nothing(context, *, by_hand=False):
         yield from ()
 
-    def cost(options):
+    def cost(data, options):
         is_exact = options["k"] is None and options["coverage"] is None
         return Cost(first=1e12, host_share=1 if is_exact or options["by_hand"] else 0.5)
 

@@ -116,4 +116,5 @@ def posterior(
             attempt.run({}, progress and report)
             return result(attempt.stop_reason)
 
-    return run_placed(work, data.words, "cpu" if client else device, BAYES.job(data, goal.k))
+    job = BAYES.job(data, goal.k, options)
+    return run_placed(work, data.words, "cpu" if client else device, job)

@@ -98,5 +98,5 @@ BAYES = Method(
     prefixes=False,
     honours_missing=True,
     anytime=True,
-    cost=Cost(each=300, calls=500),
+    cost=Cost(each=300, calls=100, host_share=0.02),
 )

@@ -1,0 +1,58 @@
+"""What a search may spend, and how much of that a GPU can take over."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from gpubmf.engine.budget import Budget
+from gpubmf.engine.method import MOSTLY_ON_THE_HOST, Cost, Goal, deadline_after
+from gpubmf.factors.objective import Objective
+from gpubmf.matrix.bitmatrix import BitMatrix
+from gpubmf.search.race import fewness_of, first_share_of_chains
+
+_ORDINARY_CELLS, _ORDINARY_ONES = 2e6, 1e6
+_GROWTH = 0.3
+"""Past the ordinary size, the default work grows as this power of the size."""
+_WORDS_PER_WORK = 2.5
+"""What a nanosecond of the budget comes to, in the words by which "auto" reckons."""
+_WORK_PER_CALL, _WORK_PER_CALL_AND_WORD = 200_000, 0.5
+"""A batch is sized to take about so long on one core, however small the matrix."""
+_CALLS_FOR_A_COVERAGE = 3
+"""So many times more, since it has many short laps of few chains."""
+_WORDS_AS_SLOW_AS_PYTHON = 2_000
+"""On a matrix of this size, half of a search's time is the Python around its kernels."""
+_SEQUENTIAL_SHARE = 0.5
+"""What stays on the host for a coverage, and where factors are rebuilt under weights or limits."""
+
+
+def budget_for(data: BitMatrix, effort: float | None, goal: Goal) -> Budget:
+    """What a search of `data` may spend."""
+    is_exact = goal.k is None and not goal.max_error
+    # Where errors are allowed, more work on a large but sparse matrix buys next to nothing.
+    size = math.prod(data.shape) / _ORDINARY_CELLS if is_exact else data.count() / _ORDINARY_ONES
+    return Budget.of(effort, goal.seconds_left, max(1, size) ** _GROWTH)
+
+
+def cost_of(data: BitMatrix, options: Mapping[str, Any]) -> Cost:
+    """That of a search with these options, by which "auto" chooses a device."""
+    k = options["k"]
+    if k is None and options["coverage"] in (None, 1):
+        return MOSTLY_ON_THE_HOST
+    goal = Goal(k, max_error=1, deadline=deadline_after(options["time_limit"]))
+    work = budget_for(data, options["effort"], goal).left
+    if k is None:
+        cost = cost_of_work(data, work)
+        return cost._replace(first_calls=_CALLS_FOR_A_COVERAGE * cost.first_calls)
+    objective = Objective.of("search", options)
+    if objective.has_size or objective.limits or options["fixed"] is not None:
+        return cost_of_work(data, work)
+    return cost_of_work(data, work, 1 - first_share_of_chains(fewness_of(k, data.count())))
+
+
+def cost_of_work(data: BitMatrix, work: float, host_share: float = _SEQUENTIAL_SHARE) -> Cost:
+    """So much work of a budget, in passes and calls."""
+    words = max(1, data.words.size)
+    calls = work / (_WORK_PER_CALL + _WORK_PER_CALL_AND_WORD * words)
+    host_share = max(host_share, _WORDS_AS_SLOW_AS_PYTHON / (_WORDS_AS_SLOW_AS_PYTHON + words))
+    passes = _WORDS_PER_WORK * work / words
+    return Cost(first=passes, each=0, calls=0, first_calls=calls, host_share=host_share)
