@@ -9,6 +9,7 @@ from typing import Any
 
 from gpubmf import datasets
 from gpubmf.cli.arguments import value_of
+from gpubmf.cli.terminal import as_flags
 from gpubmf.comparison.entries import sweep
 from gpubmf.errors import InputError
 from gpubmf.factorize import METHODS
@@ -90,7 +91,7 @@ def _result(path: str, format: str | None) -> Factorization:
     try:
         return loading.load(path, format=format)
     except InputError as error:
-        raise InputError(str(error).replace(" format=", " --factor-format ")) from None
+        raise InputError(as_flags(str(error), "factor-")) from None
 
 
 def _stem(name: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import gpubmf
+from gpubmf.cli.terminal import as_flags
 from gpubmf.errors import GpubmfError, InputError
 from gpubmf.factors.factorization import as_factorization
 from gpubmf.factors.loading import FactorFiles
@@ -36,7 +37,7 @@ def score_files(
             try:
                 f = _fitted(source, format, X)
             except GpubmfError as error:
-                failures[str(source)] = str(error)
+                failures[str(source)] = as_flags(str(error), "factor-")
             except OSError as error:
                 failures[str(source)] = f"{error.filename or source}: {error.strerror or error}"
             else:

@@ -19,6 +19,11 @@ from gpubmf.io.tables import excerpt
 from gpubmf.matrix.bitmatrix import BitMatrix
 
 _SIDE = re.compile(r"(?<![a-z0-9])[ab](?![a-z0-9])", re.IGNORECASE)
+_OTHER_OPTION = r"\b(?!format=)[a-z_]+="
+_OTHER_ADVICE = re.compile(
+    rf" \(pass [^()]*{_OTHER_OPTION}(?:[^()]|\([^()]*\))*\)|; [^;(]*{_OTHER_OPTION}[^;]*"
+)
+"""A clause or a parenthesis that names an option other than the format."""
 _ARCHIVES = {".npz": archives.npz_variables, ".mat": archives.mat_variables}
 
 
@@ -71,7 +76,21 @@ class FactorFiles(NamedTuple):
         folder = self.first.parent
         if self == _exported_in(folder) and export.is_export(folder):
             return read_export(folder)
-        return read(self.first, format=format), read(self.second, format=format)
+        return _read_side(self.first, format), _read_side(self.second, format)
+
+
+def _read_side(path: Path, format: str | None) -> BitMatrix:
+    """Another tool's A or B. It takes no option of `read` but the format, so none is advised."""
+    try:
+        return read(path, format=format)
+    except InputError as error:
+        cause = _OTHER_ADVICE.sub("", str(error))
+        if cause == str(error):
+            raise
+    raise InputError(
+        f"{cause}; save the factors as a table of 0 and 1, or as pairs of plain names under the "
+        "heading row,column"
+    )
 
 
 def _exported_in(folder: Path) -> FactorFiles:

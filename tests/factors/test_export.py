@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -144,6 +145,27 @@ def test_a_damaged_header_is_an_input_error(tmp_path):
         (tmp_path / "gpubmf.json").write_text(text)
         with pytest.raises(gpubmf.InputError, match=r"gpubmf\.json is not a whole header"):
             gpubmf.load(tmp_path)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "user,role\nann,r1\nbob,NULL\n",
+        "user,role,since\nann,r1,2020\nbob,r2,2021\n",
+        "0.5,0.25,1\n0,1,0.75\n",
+        "user,role\nann,r1|r2\nbob,r1|r3\ncyd,r2|r3\n",
+        "wer,was\nann,r1\nbob,r2\n",
+    ],
+)
+def test_an_error_in_another_tools_factors_names_no_option_that_load_lacks(tmp_path, text):
+    A, B = tmp_path / "A.csv", tmp_path / "B.csv"
+    A.write_text(text)
+    B.write_text("row,column\nr1,read\nr2,write\n")
+    with pytest.raises(gpubmf.InputError, match="under the heading row,column") as caught:
+        gpubmf.load(A, B)
+    assert set(re.findall(r"(\w+)=", str(caught.value))) <= {"format"}
+    A.write_text("row,column\nann,r1\nbob,r2\n")
+    assert gpubmf.load(A, B).k == 2
 
 
 def test_load_opens_the_files_of_other_tools(tmp_path, monkeypatch):
