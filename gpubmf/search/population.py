@@ -23,13 +23,16 @@ from gpubmf.search.problem import Found, Problem
 from gpubmf.search.relaxation import relaxed, relaxing_work
 from gpubmf.search.rounds import Rounds
 
-_FIRST_SWEEPS, _TYPICAL_SWEEPS, _LAST_SWEEPS = 2, 8, 60
+_FIRST_SWEEPS, _TYPICAL_SWEEPS, _LAST_SWEEPS = 2, 8, 30
 """The length of an anneal, in the course of a run."""
 _CROSSOVER_SHARE = 0.7
 _ROUNDS_SHARE = 0.1
 """The work of a generation's local search, as a share of that of its anneal."""
-_SIZE_PER_ROOT = 2
-"""A run begins with this many members, times the root of the number of children to come."""
+_SIZE_PER_ROOT = 18
+"""A run begins with this many members, times the root of the children to come, over k.
+
+More factors take more generations to be recombined, which a smaller population leaves.
+"""
 _LEAST_SIZE = 2
 _FOUNDING_SHARE = 0.3
 """After this share of a run there are no more founders."""
@@ -108,7 +111,8 @@ class Population:
             budget.spend(work)
             yield
             children_so_far = budget.spent / self._child_work
-            if budget.used * (len(self._marks) / _SIZE_PER_ROOT) ** 2 >= children_so_far:
+            children_provided_for = (len(self._marks) * self._k / _SIZE_PER_ROOT) ** 2
+            if budget.used * children_provided_for >= children_so_far:
                 return
 
     def _generations(self, b: int, budget: Budget) -> Iterator[None]:
