@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ from gpubmf.factors.factorization import Factorization
 from gpubmf.kernels.devices import Array, Lines, beside, namespace, to_host
 from gpubmf.kernels.gibbs import NAT, SIZE, SURPRISE, resample
 from gpubmf.kernels.primitives import prefix_cover, transpose
-from gpubmf.kernels.words import blank, blocks, n_words, take
+from gpubmf.kernels.words import blank, n_words, take
 from gpubmf.search.bayes.model import (
     COLUMNS,
     RATE_PRIOR,
@@ -32,8 +31,6 @@ _JITTERS_BEHIND, _FACTORS_BEHIND = 3, 0.25
 """A chain is behind if it lacks so many jitters, and this share of an average factor's evidence."""
 _MOST_FIRST_CONTRAST = 25
 """With more, the factors of very sparse data start as a few busy columns each, and stay so."""
-_SWEEPS_PER_RATE = 3
-"""Rates and shares move slowly, and drawing them takes a round trip to the host."""
 _NEVER_QUITE = 1e-12
 
 
@@ -151,29 +148,22 @@ class Chains(NamedTuple):
         return [padded(side) for side in self.lines()], padded(self.worth)
 
 
-def sweep(
-    model: Model, chains: Chains, generators: Generators, times: int = 1, *, learn: bool = True
-) -> Chains:
-    """Draw the rates and shares; then, so many `times`, all rows and all columns.
-
-    It reads back once.
-    """
+def sweep(model: Model, chains: Chains, generators: Generators, *, learn: bool = True) -> Chains:
+    """Draw the rates and shares, then all rows, then all columns. It reads back once."""
     proposed, shares = _draw_rates_and_shares(model, chains.tallies, generators)
     # A Metropolis step for the prior in which p1 is above p0.
     is_taken = learn & (proposed[:, :1] > proposed[:, 1:])
     rates = np.where(is_taken, proposed, chains.rates)
     odds, (b, k) = odds_for(rates, shares), chains.worth.shape
-    keys = np.stack([rng.bit_generator.random_raw((times, len(SIDES))) for rng in generators], -1)
-    odds, keys = (beside(array, chains.row_codes) for array in (odds, keys))
+    keys = np.array([rng.bit_generator.random_raw(len(SIDES)) for rng in generators]).T
+    odds, keys = (beside(array, chains.row_codes) for array in (odds, np.ascontiguousarray(keys)))
 
-    codes, counted = [chains.row_codes, chains.column_codes], {}
-    for turn, side in itertools.product(range(times), SIDES):
-        given = model.sides[side], odds[side, ...], keys[turn, side, :]
-        codes[side], counted[side] = resample(
-            codes[side], codes[1 - side], *given, turn == times - 1
-        )
-    rows, columns = codes
-    both = to_host(namespace(rows).concat((counted[ROWS], counted[COLUMNS]), axis=1))
+    def drawn(side: int, codes: Lines, other_codes: Lines) -> tuple[Lines, Array]:
+        return resample(codes, other_codes, model.sides[side], odds[side, ...], keys[side, :])
+
+    rows, row_tallies = drawn(ROWS, chains.row_codes, chains.column_codes)
+    columns, column_tallies = drawn(COLUMNS, chains.column_codes, rows)
+    both = to_host(namespace(rows).concat((row_tallies, column_tallies), axis=1))
     tallies = both.reshape(b, len(SIDES), k + 1, -1)
     return chains._replace(row_codes=rows, column_codes=columns, tallies=tallies, rates=rates)
 
@@ -192,12 +182,12 @@ def _draw_rates_and_shares(
 
 
 def advance(model: Model, chains: Chains, generators: Generators, sweeps: int) -> Chains:
-    """The chains after so many sweeps, with their evidence over about the second half."""
+    """The chains after so many sweeps, with their evidence over the second half of them."""
     states = []
-    for some in blocks(sweeps, budget=_SWEEPS_PER_RATE):
-        chains = sweep(model, chains, generators, some.stop - some.start)
+    for _ in range(sweeps):
+        chains = sweep(model, chains, generators)
         states.append((chains.tallies, chains.rates))
-    tallies, rates = map(np.concatenate, zip(*states[len(states) // 2 :], strict=True))
+    tallies, rates = map(np.concatenate, zip(*states[sweeps // 2 :], strict=True))
     evidence, worth = model.evidence(tallies, rates)
     return chains._replace(
         evidence=mean_in_order(evidence.reshape(-1, chains.b)),
