@@ -11,7 +11,7 @@ from gpubmf.matrix.bitmatrix import BitMatrix
 from gpubmf.search.race import fewness_of, first_share_of_chains
 
 _ORDINARY_CELLS, _ORDINARY_ONES = 2e6, 1e6
-_GROWTH = 0.3
+_EXACT_GROWTH, _GROWTH = 0.3, 0.2
 """Past the ordinary size, the default work grows as this power of the size."""
 _WORDS_PER_WORK = 2.5
 """What a nanosecond of the budget comes to, in the words by which "auto" reckons."""
@@ -27,10 +27,11 @@ _SEQUENTIAL_SHARE = 0.5
 
 def budget_for(data: BitMatrix, effort: float | None, goal: Goal) -> Budget:
     """What a search of `data` may spend."""
-    is_exact = goal.k is None and not goal.max_error
-    # Where errors are allowed, more work on a large but sparse matrix buys next to nothing.
-    size = math.prod(data.shape) / _ORDINARY_CELLS if is_exact else data.count() / _ORDINARY_ONES
-    return Budget.of(effort, goal.seconds_left, max(1, size) ** _GROWTH)
+    if goal.k is None and not goal.max_error:
+        scale = max(1, math.prod(data.shape) / _ORDINARY_CELLS) ** _EXACT_GROWTH
+    else:  # Where errors are allowed, more work on a large but sparse matrix buys next to nothing.
+        scale = max(1, data.count() / _ORDINARY_ONES) ** _GROWTH
+    return Budget.of(effort, goal.seconds_left, scale)
 
 
 def cost_of(data: BitMatrix, options: Mapping[str, Any]) -> Cost:

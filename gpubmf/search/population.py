@@ -34,6 +34,7 @@ _SIZE_PER_ROOT = 18
 More factors take more generations to be recombined, which a smaller population leaves.
 """
 _LEAST_SIZE = 2
+_CHILDREN_PER_FACTOR = 10
 _FOUNDING_SHARE = 0.3
 """After this share of a run there are no more founders."""
 _LEAST_BATCH, _USUAL_BATCH, _LARGEST_BATCH = 2, 16, 128
@@ -79,6 +80,10 @@ class Population:
                 if found := self._problem.record_among(self._members, self._marks, self.best[0]):
                     self.best = found
                     yield found
+
+    def can_recombine(self, budget: Budget) -> bool:
+        """Whether `budget` has enough children. With fewer, the population is only a good start."""
+        return budget.left >= _CHILDREN_PER_FACTOR * self._k * self._child_work
 
     @property
     def _child_work(self) -> float:

@@ -76,7 +76,8 @@ def _portfolio(
     population = Population(problem, k, starts[0], rng)
     yield from population.evolve(budget.part(_POPULATION_TRIAL * race.fewness))
     yield from race.lap(budget.part(_RACE_TRIAL))
-    if population.best[0] < min(starts[0][0], _SLOW_START * race.best[0]):
+    is_ahead = population.best[0] < min(starts[0][0], _SLOW_START * race.best[0])
+    if is_ahead and population.can_recombine(budget):
         population.admit(race.best)
         yield from population.evolve(budget.part(1 - _FOLLOWER_SHARE))
         race.admit([population.best])

@@ -129,6 +129,15 @@ def test_a_seed_gives_the_same_population_on_every_backend(backend):
         np.testing.assert_array_equal(to_host(ours.intents), theirs.intents)
 
 
+def test_a_budget_of_few_children_is_not_for_the_population():
+    X = gpubmf.datasets.planted(20_000, 2_000, 5).X
+    problem = Problem(X, gpubmf.Objective(), Goal(20), 1)
+    nothing = problem.scored(X.columns[:0, :], X.rows[:0, :])
+    population = Population(problem, 20, nothing, np.random.default_rng(0))
+    assert not population.can_recombine(Budget.of(1, math.inf))
+    assert population.can_recombine(Budget.of(10, math.inf))
+
+
 @pytest.mark.parametrize("limit", [{"overcover": False}, {"max_rows": 5}, {"min_columns": 2}])
 def test_sweeps_are_not_used_where_they_could_break_a_limit(limit):
     X = gpubmf.as_matrix(noisy(0)[0])
