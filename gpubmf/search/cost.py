@@ -47,7 +47,9 @@ def cost_of(data: BitMatrix, options: Mapping[str, Any]) -> Cost:
     objective = Objective.of("search", options)
     if objective.has_size or objective.limits or options["fixed"] is not None:
         return cost_of_work(data, work)
-    return cost_of_work(data, work, 1 - first_share_of_chains(fewness_of(k, data.count())))
+    ones = data.count()
+    fewness = fewness_of(min(k, ones), ones)  # No search needs more factors than there are ones.
+    return cost_of_work(data, work, 1 - first_share_of_chains(fewness))
 
 
 def cost_of_work(data: BitMatrix, work: float, host_share: float = _SEQUENTIAL_SHARE) -> Cost:
