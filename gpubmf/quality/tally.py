@@ -38,7 +38,8 @@ def scoring_job(data: BitMatrix, factors: int) -> Job:
     (n, m), matrix_bytes = data.shape, 8 * data.words.size
     visits = data.words.size + factors * n_words(n) * (1 + m * _TYPICAL_WIDTH)
     factor_bytes = 8 * factors * (n_words(n) + n_words(m))
-    return Job(visits, _CALLS, matrix_bytes + factor_bytes, 3 * matrix_bytes, _HOST_SHARE)
+    transfer = matrix_bytes + factor_bytes
+    return Job(visits, _CALLS, transfer=transfer, memory=3 * matrix_bytes, host_share=_HOST_SHARE)
 
 
 def tally(

@@ -91,9 +91,8 @@ class Race:
 
     def retire_losing_swaps(self) -> None:
         """Go on with the chains alone, if they lead and have been winning."""
-        self.has_rivals &= not (
-            self.chains_lead and self.shares[_CHAINS] > self._first_shares[_CHAINS]
-        )
+        if self.chains_lead and self.shares[_CHAINS] > self._first_shares[_CHAINS]:
+            self.has_rivals = False
 
     def shortest_lap(self, k: int) -> float:
         """The least work in which a lap can be expected to mend a solution with k factors."""

@@ -91,12 +91,12 @@ def refit(
     s, axes = 1 if sourced[1] == 1 else MOST_STARTS, (slots.shape[1], coins.shape[1], *sourced)
     cells = target.row_ones, target.row_unknown, target.ones, target.unknown
     loads = target.ones.size * (s + 1 + k // _FACTORS_PER_HOLDER)
-    if _words_of(shape) <= _ONE_BLOCK_WORDS:
+    if _fits_one_block(shape):
         loads *= 2 * t * passes
     for chains in pacing.cut(loads, extents, intents, slots, coins, *(starts or ())):
-        b, made_from = len(chains[0]), chains[4:] or (None, None, None)
+        b, absent_starts = len(chains[0]), () if starts else (None, None, None)
         plan = _plan(b, k, t, passes, s, axes, shape, target.rules)
-        arrays = *chains[:4], *made_from, *cells, runtime.lines(b, plan.workspace)
+        arrays = *chains, *absent_starts, *cells, runtime.lines(b, plan.workspace)
         launch = _KERNELS[s].bound_to(plan.threads, *arrays, as_struct(target.rules), plan.struct)
         for blocks, part in plan.launches:
             pacing.make_room(b * loads)
@@ -106,6 +106,11 @@ def refit(
 def _words_of(shape: tuple[int, int]) -> int:
     n, m = shape
     return max(n * n_words(m), m * n_words(n))
+
+
+def _fits_one_block(shape: tuple[int, int]) -> bool:
+    """Whether one block refits a chain, with all its steps in a single launch."""
+    return _words_of(shape) <= _ONE_BLOCK_WORDS
 
 
 @functools.lru_cache(maxsize=256)
@@ -121,7 +126,7 @@ def _plan(
 ) -> _Plan:
     (n, m), words = shape, _words_of(shape)
     most_blocks, threads = parts(BUSY_BLOCKS, b), THREADS
-    if has_one_block := words <= _ONE_BLOCK_WORDS:
+    if has_one_block := _fits_one_block(shape):
         most_blocks, threads = 1, min(_MOST_THREADS, WARP * parts(words, WARP * _WORDS_PER_THREAD))
     size = t * s  # The workspace begins with the gains.
 
